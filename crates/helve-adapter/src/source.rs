@@ -1,13 +1,13 @@
 //! A tree of adapter files as a source of operations.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use helve_catalog::{Entry, Inventory, Listing, Site};
+use helve_catalog::{Entry, Folder, Inventory, Listing};
 use helve_core::{Object, OpId, Result};
 use helve_exec::{Cx, Handler, Operation, Source};
 use helve_format::{Adapter, Collection};
-use helve_sys::stamp;
 use serde_json::Value;
 
 use crate::run;
@@ -43,20 +43,26 @@ impl Adapters {
 }
 
 impl Listing for Adapters {
+    fn inventory(&self) -> Inventory<'_> {
+        self.compiled_index.map_or(Inventory::Folder(self), Inventory::Compiled)
+    }
+}
+
+impl Folder for Adapters {
     fn key(&self) -> String {
         format!("adapters:{}:{}", self.collection.name(), self.collection.root().display())
     }
 
-    fn inventory(&self) -> Inventory {
-        if let Some(index) = self.compiled_index {
-            return Inventory::Compiled(index);
-        }
-        let site = |name: String| {
-            let dir = self.collection.root().join(&name);
-            let stamp = stamp::of_dir(&dir);
-            (stamp.is_some() || dir.is_dir()).then_some(Site { name, stamp })
-        };
-        Inventory::Stamped(self.collection.sites().into_iter().filter_map(site).collect())
+    fn root(&self) -> &Path {
+        self.collection.root()
+    }
+
+    fn sites(&self) -> Vec<String> {
+        self.collection.sites()
+    }
+
+    fn files(&self, site: &str) -> Vec<String> {
+        self.collection.site(site).definitions().map(str::to_owned).collect()
     }
 
     fn entries(&self, site: &str) -> Vec<Entry> {

@@ -1,123 +1,114 @@
 //! All sources as one catalog. An earlier source hides a later one's operation of
 //! the same name, and nothing else.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::PathBuf;
 
-use helve_core::{Contract, OpId};
-use helve_sys::fs::{self, Audience, Mapping};
-use helve_sys::stamp;
+use helve_core::{Auth, Contract, Obstacle};
 
-use crate::index::{self, ArchivedIndex, ArchivedRecord};
-use crate::listing::{Entry, Inventory, Listing, Site};
-use crate::rank;
+use crate::layers::{self, Check, View};
+use crate::listing::{Entry, Listing};
+use crate::sealed::Outdated;
+use crate::search::{self, Hit, Search};
+use crate::segment::SiteView;
 
-type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
-
-/// A view of every source as it was when opened.
-pub struct Catalog {
-    layers: Vec<Bytes>,
+/// Every source. Each question is answered from their indexes, brought up to date first.
+pub struct Catalog<'a> {
+    sources: Vec<&'a dyn Listing>,
+    cache: PathBuf,
 }
 
-/// A search result.
+/// One site, in outline.
 #[derive(Debug)]
-pub struct Hit {
-    /// The operation.
-    pub contract: Contract,
-    /// Higher is better. Comparable only within one search.
-    pub score: f32,
+#[non_exhaustive]
+pub struct Site {
+    /// Its name.
+    pub name: String,
+    /// Its commands, sorted.
+    pub commands: Vec<String>,
+    /// The kind and the login of the first of them that loads.
+    pub labels: Option<(String, Auth)>,
 }
 
-impl Catalog {
-    /// Opens each source's index in `cache`, bringing it up to date first.
-    pub fn open<'a>(sources: impl IntoIterator<Item = &'a dyn Listing>, cache: &Path) -> Self {
-        let layer = |source: &dyn Listing| -> Option<Bytes> {
-            match source.inventory() {
-                Inventory::Compiled(bytes) => Some(Box::new(bytes)),
-                Inventory::Fixed(sites) => {
-                    let entries = sites.iter().flat_map(|site| source.entries(site));
-                    Some(Box::new(index::build_fixed(entries.collect())))
-                }
-                Inventory::Stamped(sites) if sites.is_empty() => None,
-                Inventory::Stamped(sites) => Some(refresh(source, sites, cache)),
-            }
-        };
-        Self { layers: sources.into_iter().filter_map(layer).collect() }
+/// The visible operations of one site, which the layers have in `parts`.
+fn merge(parts: &[SiteView<'_>]) -> Result<Vec<Entry>, Outdated> {
+    let mut entries: Vec<_> = parts.iter().flat_map(SiteView::entries).collect::<Result<_, _>>()?;
+    entries.sort_by(|a, b| a.id.cmp(&b.id));
+    entries.dedup_by(|a, b| a.id == b.id);
+    Ok(entries)
+}
+
+/// What `each` makes of every site that has an operation, given its part in each layer.
+fn by_site<'a, T>(views: &[View<'a>], each: impl FnMut(&[SiteView<'a>]) -> T) -> Vec<T> {
+    let parts = views.iter().flat_map(|view| view.index.sites());
+    let mut parts: Vec<_> = parts.filter(|part| part.commands().next().is_some()).collect();
+    parts.sort_by_key(SiteView::name);
+    parts.chunk_by(|a, b| a.name() == b.name()).map(each).collect()
+}
+
+fn outline(parts: &[SiteView<'_>]) -> Site {
+    let mut commands: Vec<_> = parts.iter().flat_map(SiteView::commands).collect();
+    commands.sort();
+    commands.dedup();
+    let labelled = parts.iter().filter_map(|part| Some((part.commands().next(), part.labels()?)));
+    Site {
+        name: parts[0].name().to_owned(),
+        commands: commands.into_iter().map(str::to_owned).collect(),
+        labels: labelled
+            .min_by_key(|(first, _)| *first)
+            .map(|(_, (kind, auth))| (kind.into(), auth)),
+    }
+}
+
+impl<'a> Catalog<'a> {
+    /// The indexes of sources that can change are kept in the folder `cache`.
+    pub fn new(sources: impl IntoIterator<Item = &'a dyn Listing>, cache: PathBuf) -> Self {
+        Self { sources: sources.into_iter().collect(), cache }
     }
 
-    fn indexes(&self) -> Vec<&ArchivedIndex> {
-        self.layers.iter().filter_map(|bytes| index::view(bytes.as_ref().as_ref())).collect()
+    fn consult<T>(&self, check: Check<'_>, ask: impl Fn(&[View<'_>]) -> Result<T, Outdated>) -> T {
+        layers::consult(&self.sources, &self.cache, check, ask)
     }
 
-    /// Every visible record of the sites that `wanted` accepts, sorted by name.
-    fn records(&self, wanted: impl Fn(&str) -> bool) -> Vec<(&ArchivedIndex, &ArchivedRecord)> {
-        let all = self.indexes().into_iter().flat_map(|i| i.records.iter().map(move |r| (i, r)));
-        let mut records: Vec<_> = all.filter(|(index, r)| wanted(index.name(r).0)).collect();
-        records.sort_by_key(|(index, record)| index.name(record));
-        records.dedup_by_key(|(index, record)| index.name(record));
-        records
+    /// Compares every file of every source with its index, and counts the operations.
+    pub fn update(&self) -> usize {
+        let count = |parts: &[SiteView<'_>]| outline(parts).commands.len();
+        self.consult(Check::All, |views| Ok(by_site(views, count).into_iter().sum()))
     }
 
-    /// The name of every operation, sorted.
-    pub fn ids(&self) -> Vec<OpId> {
-        let names = self.records(|_| true).into_iter().map(|(index, record)| index.name(record));
-        names.filter_map(|(site, command)| OpId::new(site, command)).collect()
+    /// Every site, sorted.
+    pub fn sites(&self) -> Vec<Site> {
+        self.consult(Check::Affordable, |views| Ok(by_site(views, outline)))
+    }
+
+    /// The operations of one site, sorted.
+    pub fn site(&self, name: &str) -> Vec<Entry> {
+        self.consult(Check::Site(name), |views| {
+            merge(&Vec::from_iter(views.iter().filter_map(|view| view.index.site(name))))
+        })
     }
 
     /// The operations of the sites that `wanted` accepts, sorted by name.
     pub fn entries(&self, wanted: impl Fn(&str) -> bool) -> Vec<Entry> {
-        self.records(wanted).into_iter().filter_map(|(index, record)| index.entry(record)).collect()
+        self.map(wanted, |entry| entry)
     }
 
-    /// The best `limit` operations for `query` among those that `wanted` accepts.
+    /// As [`Catalog::entries`], keeping only what `digest` makes of each.
+    pub fn map<T>(&self, wanted: impl Fn(&str) -> bool, digest: impl Fn(Entry) -> T) -> Vec<T> {
+        let of_site = |parts: &[SiteView<'_>]| {
+            let entries = if wanted(parts[0].name()) { merge(parts)? } else { Vec::new() };
+            Ok(entries.into_iter().map(&digest).collect())
+        };
+        let sites: Vec<Vec<T>> =
+            self.consult(Check::All, |views| by_site(views, of_site).into_iter().collect());
+        sites.into_iter().flatten().collect()
+    }
+
+    /// The operations that best fit a request. `obstacle` says what keeps one from running.
     pub fn search(
         &self,
-        query: &str,
-        limit: usize,
-        wanted: impl Fn(&Contract) -> bool,
+        search: &Search<'_>,
+        obstacle: impl Fn(&Contract) -> Option<Obstacle>,
     ) -> Vec<Hit> {
-        let indexes = self.indexes();
-        let hit = |scored: rank::Scored<'_>| {
-            let index = indexes[scored.layer];
-            let name = index.name(scored.record);
-            if indexes[..scored.layer].iter().any(|earlier| earlier.find(name).is_some()) {
-                return None;
-            }
-            let contract = index.entry(scored.record)?.contract.ok().filter(&wanted)?;
-            Some(Hit { contract, score: scored.score })
-        };
-        rank::rank(&indexes, query).into_iter().filter_map(hit).take(limit).collect()
+        self.consult(Check::Affordable, |views| search::run(search, views, &obstacle))
     }
-}
-
-/// The source's stored index, with any changed site read again.
-fn refresh(source: &dyn Listing, sites: Vec<Site>, cache: &Path) -> Bytes {
-    let mut key = DefaultHasher::new();
-    source.key().hash(&mut key);
-    let path = cache.join(format!("{:016x}.index", key.finish()));
-    // Another build may derive other contracts from the same files.
-    let writer = stamp::of_program();
-
-    let stored = Mapping::open(&path).ok().filter(|file| index::is_intact(file.as_ref()));
-    let old = stored.as_ref().and_then(|file| index::view(file.as_ref()));
-    let old = old.filter(|old| old.writer == writer);
-    let is_current = old.is_some_and(|old| {
-        old.site_count() == sites.len() && sites.iter().all(|site| old.is_current(site))
-    });
-    if !is_current {
-        let read = |site: Site| {
-            let entries = match old.filter(|old| old.is_current(&site)) {
-                Some(old) => {
-                    old.records_of(&site.name).iter().filter_map(|r| old.entry(r)).collect()
-                }
-                None => source.entries(&site.name),
-            };
-            (site, entries)
-        };
-        let fresh = index::build(writer, sites.into_iter().map(read).collect());
-        // In a read-only home the index serves this call from memory.
-        let _ = fs::write(&path, &fresh, Audience::Owner);
-        return Box::new(fresh);
-    }
-    Box::new(stored.expect("only a stored index can be current"))
 }

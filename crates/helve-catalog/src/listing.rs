@@ -1,39 +1,43 @@
 //! What the catalog asks of a source.
 
+use std::path::Path;
+
 use helve_core::{Contract, Error, OpId};
-use helve_sys::stamp::Stamp;
 use serde::{Deserialize, Serialize};
 
 /// The listing half of a source of operations.
 pub trait Listing: Send + Sync {
+    /// Where its operations are to be found.
+    fn inventory(&self) -> Inventory<'_>;
+}
+
+/// The kinds of source.
+pub enum Inventory<'a> {
+    /// Its index was made at build time by [`crate::compile`].
+    Compiled(&'static [u8]),
+    /// It is small and in memory, so it is indexed on each use.
+    Fixed(Vec<Entry>),
+    /// It can change between runs.
+    Folder(&'a dyn Folder),
+}
+
+/// A source that has a folder for each site, inside one folder.
+pub trait Folder: Sync {
     /// Identifies the source between runs. Its index is stored under this.
     fn key(&self) -> String;
 
-    /// What it holds now, found without parsing any operation.
-    fn inventory(&self) -> Inventory;
+    /// The folder that holds the sites' folders.
+    fn root(&self) -> &Path;
 
-    /// Every operation of one site.
+    /// The names in it that may be sites, sorted.
+    fn sites(&self) -> Vec<String>;
+
+    /// The files of a site whose content its operations depend on. That of a command is
+    /// called `<command>.<ending>`, and one for the whole site starts with `_`.
+    fn files(&self, site: &str) -> Vec<String>;
+
+    /// Every operation of one site, sorted.
     fn entries(&self, site: &str) -> Vec<Entry>;
-}
-
-/// The cheap view of a source.
-#[derive(Debug)]
-pub enum Inventory {
-    /// Its index was made at build time by [`crate::compile`], and is aligned to 16 bytes.
-    Compiled(&'static [u8]),
-    /// It is small and in memory, so these sites are indexed on each use.
-    Fixed(Vec<String>),
-    /// These sites can change between runs. Each is read again when its stamp does.
-    Stamped(Vec<Site>),
-}
-
-/// One site of a source that can change.
-#[derive(Debug)]
-pub struct Site {
-    /// Its name.
-    pub name: String,
-    /// Changes whenever one of its operations may have. `None` always counts as changed.
-    pub stamp: Option<Stamp>,
 }
 
 /// An operation as listed. A broken one keeps its place, so that it hides the one

@@ -1,98 +1,221 @@
-//! BM25F over several indexes at once, with term statistics shared between them.
+//! How well each operation fits a query.
+//!
+//! A first pass scores every operation by what is cheap: the cosine of the two texts,
+//! BM25F, and whether its site is named. A second asks of the best few how much of the
+//! query each one covers, word by word, with near meanings counting in part.
+//!
+//! The weights were fitted to model-labelled requests that are kept apart from the sets
+//! that `docs/search.md` reports on.
 
-use std::ops::Range;
+use std::collections::{BinaryHeap, HashMap};
 
-use crate::index::{ArchivedIndex, ArchivedPosting, ArchivedRecord, FIELDS};
-use crate::terms;
+use crate::query::{Concept, Query, SURE};
+use crate::sealed::Outdated;
+use crate::segment::{Postings, Segment};
+use crate::table::Word;
+use crate::vector::{Probe, Sum};
 
-const K1: f32 = 0.6;
-/// In the order of the index's fields: site, command, description, examples, arguments.
-const WEIGHTS: [f32; FIELDS] = [3.0, 2.0, 1.0, 1.0, 0.3];
-const LENGTH_PENALTIES: [f32; FIELDS] = [0.0, 0.0, 0.25, 0.25, 0.0];
-const SITE: usize = 0;
-const COMMAND: usize = 1;
-const SITE_NAMED_BONUS: f32 = 2.0;
+/// BM25's `k1`.
+const SATURATION: f32 = 0.6;
 
-/// Words of a query past this many are not looked up.
-const MAX_QUERY_WORDS: usize = 64;
+/// Counted as if they had none of the terms, so that in a catalog of a few operations a
+/// word that all of them have still means something.
+const UNSEEN_RECORDS: f32 = 20.0;
 
-/// A record of one of the indexes, and how well it fits.
-pub(crate) struct Scored<'a> {
-    pub(crate) layer: usize,
-    pub(crate) record: &'a ArchivedRecord,
-    pub(crate) score: f32,
+/// What the first pass must give an operation for it to be looked at again.
+const MIN_PROMISE: f32 = 0.1;
+
+/// Unrelated words come this near each other.
+const CHANCE_COSINE: f32 = 0.15;
+
+/// A term covers a concept in full from this frequency on. An argument's name has less.
+const FULL_FREQUENCY: f32 = 0.65;
+
+/// The weights of a score's parts.
+const COVERAGE: f32 = 0.5;
+const COSINE: f32 = 0.36;
+const LEXICAL: f32 = 0.16;
+const SITE: f32 = 0.11;
+const COMMON_SITE: f32 = 0.06;
+/// On a site that is named, the words that fit nothing may be what to search for.
+const LEFTOVERS: f32 = 0.09;
+const BOILERPLATE: f32 = 0.08;
+/// More words cover more by chance.
+const LENGTH: f32 = 0.035;
+
+/// An operation, by its segment and its place there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub(crate) segment: u32,
+    pub(crate) record: u32,
 }
 
+/// What the first pass finds of one operation, each from 0 to 1.
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    score: f32,
-    names_site: bool,
-    command_terms: u8,
+struct Signals {
+    cosine: f32,
+    lexical: f32,
+    site: f32,
 }
 
-/// Every record that shares a term with `query`, best first.
-pub(crate) fn rank<'a>(indexes: &[&'a ArchivedIndex], query: &str) -> Vec<Scored<'a>> {
-    let records = indexes.iter().map(|index| index.records.len()).sum::<usize>() as f32;
-    let mean_lengths: [f32; FIELDS] = std::array::from_fn(|field| {
-        let total: u64 = indexes.iter().map(|index| index.total_lengths[field].to_native()).sum();
-        (total as f32 / records).max(1.0)
-    });
-    let frequency = |term: &str| indexes.iter().map(|i| i.postings(term).len()).sum::<usize>();
-    let terms: Vec<(String, f32)> = query_terms(query)
-        .into_iter()
-        .map(|term| {
-            let found = frequency(&term) as f32;
-            (term, (1.0 + (records - found + 0.5) / (found + 0.5)).ln())
-        })
-        .collect();
+/// A concept, weighed against the catalog.
+struct Ask<'a> {
+    /// Its share of the query.
+    share: f32,
+    meaning: Probe,
+    /// For each segment, the postings of each of its terms, and how surely that stands for it.
+    terms: Vec<Vec<(Postings<'a>, f32)>>,
+}
 
-    let mut scored = Vec::new();
-    for (layer, index) in indexes.iter().enumerate() {
-        let mut tallies = vec![Tally::default(); index.records.len()];
-        for (term, rarity) in &terms {
-            for posting in index.postings(term) {
-                let at = posting.record.to_native() as usize;
-                let Some((tally, record)) = tallies.get_mut(at).zip(index.records.get(at)) else {
-                    continue;
-                };
-                let weight = weigh(posting, record, &mean_lengths);
-                tally.score += rarity * weight * (K1 + 1.0) / (weight + K1);
-                tally.command_terms += u8::from(posting.counts[COMMAND] > 0);
-                tally.names_site |=
-                    posting.counts[SITE] > 0 && terms::joined(index.name(record).0) == *term;
+/// One query's view of the catalog.
+pub(crate) struct Ranking<'a> {
+    segments: &'a [Segment<'a>],
+    asks: Vec<Ask<'a>>,
+    signals: Vec<Vec<Signals>>,
+    /// No operation covers all of a long request, so its scores are raised to compare with others.
+    stretch: f32,
+    /// How near each word is to each concept, as far as it has been needed.
+    nearness: HashMap<Word, Vec<f32>>,
+}
+
+/// Inverse document frequency, scaled so that a term of one operation has 1.
+struct Rarity<'a> {
+    segments: &'a [Segment<'a>],
+    records: f32,
+}
+
+impl Rarity<'_> {
+    fn of_term(&self, term: &str) -> Option<f32> {
+        let found =
+            self.segments.iter().map(|segment| segment.frequency(term)).sum::<usize>() as f32;
+        let records = self.records + UNSEEN_RECORDS;
+        (found > 0.0).then(|| ((records + 1.0) / (found + 0.5)).ln() / ((records + 1.0) / 1.5).ln())
+    }
+
+    /// That of its commonest sure term. What no operation mentions is rare.
+    fn of_concept(&self, concept: &Concept) -> f32 {
+        let sure = concept.terms.iter().filter(|(_, sureness)| **sureness >= SURE);
+        sure.filter_map(|(term, _)| self.of_term(term)).fold(1.0, f32::min)
+    }
+}
+
+impl<'a> Ranking<'a> {
+    /// Makes the first pass.
+    pub(crate) fn new(query: &Query, segments: &'a [Segment<'a>]) -> Result<Self, Outdated> {
+        let rarity =
+            Rarity { segments, records: segments.iter().map(Segment::len).sum::<usize>() as f32 };
+        let mut signals: Vec<_> =
+            segments.iter().map(|s| vec![Signals::default(); s.len()]).collect();
+        let (mut asks, mut whole) = (Vec::new(), Sum::default());
+        let total: f32 = query.concepts.iter().map(|concept| concept.weight).sum();
+        // What each operation has got from the concept at hand, which counts once, by its best term.
+        let mut gains = Vec::new();
+
+        for concept in &query.concepts {
+            let weight = concept.weight
+                * concept.words.first().map_or(1.0, |(word, _)| word.weight()).powf(0.9);
+            let mut meaning = Sum::default();
+            concept
+                .words
+                .iter()
+                .for_each(|(word, share)| meaning.add(word.vector(), share * word.weight()));
+            whole.add_direction(&meaning, weight * rarity.of_concept(concept).powf(0.5));
+
+            let listed = concept
+                .terms
+                .iter()
+                .filter_map(|(term, sure)| Some((term, *sure, rarity.of_term(term)?)));
+            let listed: Vec<_> = listed.collect();
+            let mut terms = Vec::new();
+            for (segment, signals) in segments.iter().zip(&mut signals) {
+                gains.clear();
+                gains.resize(segment.len(), 0f32);
+                let mut found = Vec::new();
+                for &(term, sureness, rarity) in &listed {
+                    let postings = segment.postings(term)?;
+                    for (record, frequency) in postings.iter() {
+                        let gain = sureness * rarity * frequency / (frequency + SATURATION);
+                        signals[record].lexical += (gain - gains[record]).max(0.0) * weight / total;
+                        gains[record] = gains[record].max(gain);
+                    }
+                    found.push((postings, sureness));
+                }
+                terms.push(found);
+            }
+            let share = weight * rarity.of_concept(concept).powf(0.8);
+            asks.push(Ask { share, meaning: meaning.probe(), terms });
+        }
+        let shares: f32 = asks.iter().map(|ask| ask.share).sum();
+        asks.iter_mut().for_each(|ask| ask.share /= shares);
+
+        let whole = whole.probe();
+        for (segment, signals) in segments.iter().zip(&mut signals) {
+            for (term, sureness) in &query.sites {
+                for (record, share) in segment.postings(term)?.iter() {
+                    signals[record].site = (signals[record].site + share * sureness).min(1.0);
+                }
+            }
+            for (signals, vector) in signals.iter_mut().zip(segment.vectors()?) {
+                signals.cosine = whole.cosine(vector);
             }
         }
-        let matched = tallies.iter().zip(index.records.iter()).filter(|(t, _)| t.score > 0.0);
-        scored.extend(matched.map(|(tally, record)| {
-            let share = f32::from(tally.command_terms) / f32::from(record.lengths[COMMAND].max(1));
-            let bonus = if tally.names_site { SITE_NAMED_BONUS } else { 0.0 };
-            Scored { layer, record, score: tally.score + share + bonus }
-        }));
+        let stretch = (total / 3.0).max(1.0).powf(0.35);
+        Ok(Self { segments, asks, signals, stretch, nearness: HashMap::new() })
     }
-    scored.sort_by(|a, b| b.score.total_cmp(&a.score));
-    scored
-}
 
-fn weigh(posting: &ArchivedPosting, record: &ArchivedRecord, means: &[f32; FIELDS]) -> f32 {
-    let field = |field: usize| {
-        let (penalty, length) = (LENGTH_PENALTIES[field], f32::from(record.lengths[field]));
-        WEIGHTS[field] * f32::from(posting.counts[field])
-            / (1.0 - penalty + penalty * length / means[field])
-    };
-    (0..FIELDS).map(field).sum()
-}
+    /// The operations that have anything to do with the query, the likeliest first.
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = Place> + use<> {
+        let mut found = Vec::new();
+        for (segment, signals) in (0..).zip(&self.signals) {
+            for (record, Signals { cosine, lexical, site }) in (0..).zip(signals) {
+                let promise = cosine + lexical + 0.2 * site;
+                if promise > MIN_PROMISE {
+                    // Positive floats are in the order of their bits.
+                    found.push((promise.to_bits(), std::cmp::Reverse(Place { segment, record })));
+                }
+            }
+        }
+        let mut heap = BinaryHeap::from(found);
+        std::iter::from_fn(move || heap.pop().map(|(_, place)| place.0))
+    }
 
-/// Each word, and each run of two or three joined, so that "hacker news" finds `hackernews`.
-fn query_terms(query: &str) -> Vec<String> {
-    let mut words = terms::words(query);
-    words.truncate(MAX_QUERY_WORDS);
-    let runs = (0..words.len()).flat_map(|start| (1..=3).map(move |length| start..start + length));
-    let term = |run: Range<usize>| match words.get(run)? {
-        [word] if terms::is_stop_word(word) => None,
-        run => Some(terms::stem(&run.concat())),
-    };
-    let mut terms: Vec<_> = runs.filter_map(term).collect();
-    terms.sort_unstable();
-    terms.dedup();
-    terms
+    /// An operation's final score. A full match has about 1.
+    pub(crate) fn score(&mut self, place: Place) -> Result<f32, Outdated> {
+        let (at, record) = (place.segment as usize, place.record as usize);
+        let (segment, Signals { cosine, lexical, site }) =
+            (&self.segments[at], self.signals[at][record]);
+
+        let written = |ask: &Ask<'_>| {
+            let found = ask.terms[at].iter().map(|(postings, sureness)| {
+                sureness * (postings.frequency(record) / FULL_FREQUENCY).min(1.0)
+            });
+            found.fold(0.0, f32::max)
+        };
+        let mut covered: Vec<f32> = self.asks.iter().map(written).collect();
+        for word in segment.words(record)? {
+            let near = |ask: &Ask<'_>| {
+                let beyond_chance = ask.meaning.cosine(word.vector()) - CHANCE_COSINE;
+                (beyond_chance / (1.0 - CHANCE_COSINE)).clamp(0.0, 1.0).powf(0.7)
+            };
+            let nearness =
+                self.nearness.entry(word).or_insert_with(|| self.asks.iter().map(near).collect());
+            covered
+                .iter_mut()
+                .zip(nearness)
+                .for_each(|(covered, near)| *covered = covered.max(*near));
+        }
+        let coverage: f32 =
+            self.asks.iter().zip(covered).map(|(ask, covered)| ask.share * covered).sum();
+
+        let traits = segment.traits(record);
+        let share = |holds: bool| f32::from(u8::from(holds));
+        let fit = COSINE * cosine
+            + COVERAGE * coverage
+            + LEXICAL * lexical
+            + site * if traits.has_common_site { COMMON_SITE } else { SITE }
+            + LEFTOVERS * share(traits.takes_query) * site * (1.0 - coverage)
+            - BOILERPLATE * share(traits.is_boilerplate)
+            - LENGTH * (f32::from(traits.length.max(4)) / 8.0).ln();
+        Ok(fit * self.stretch)
+    }
 }

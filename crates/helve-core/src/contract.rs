@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Effect, Login, Object, OpId, Param, Reach, Scope};
+use crate::{Effect, Login, Object, OpId, Param, Prerequisites, Reach, Scope, is_default};
 
 crate::words! {
     /// Where an operation acts.
@@ -84,16 +84,20 @@ pub struct Contract {
     /// One line on what it does.
     pub description: String,
     /// Requests in plain words that it serves.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub examples: Vec<String>,
     /// Its subject, such as `news`.
     pub category: String,
     /// How it is built, such as `web-api` or `bridge`.
     pub kind: String,
     /// Its arguments, in declaration order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub params: Vec<Param>,
     /// The fields that tabular formats show.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub columns: Vec<String>,
     /// Whether it returns one object instead of rows.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub returns_object: bool,
     /// The most that it can change.
     pub effect: Effect,
@@ -104,18 +108,25 @@ pub struct Contract {
     /// Where it acts.
     pub surface: Surface,
     /// How it logs in.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub auth: Auth,
     /// The credentials that it may be given.
     pub login: Login,
     /// The back ends that it needs.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub needs: Vec<Backend>,
+    /// What else the machine must have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prerequisites: Prerequisites,
     /// Why it is switched off, if it is.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub quarantine: Option<String>,
     /// Its deadline, unless the caller gives one.
     pub timeout_ms: u64,
     /// The number of top-level steps, for a pipeline.
     pub steps: usize,
     /// What it has been checked against.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub evidence: Evidence,
     /// Where it comes from.
     pub origin: Origin,
@@ -143,6 +154,7 @@ impl Contract {
             auth: Auth::Public,
             login: Login::default(),
             needs: Vec::new(),
+            prerequisites: Prerequisites::default(),
             quarantine: None,
             timeout_ms: Self::DEFAULT_TIMEOUT_MS,
             steps: 0,

@@ -10,6 +10,7 @@ mod id;
 pub mod json;
 mod login;
 mod param;
+mod prerequisites;
 mod scope;
 pub mod spelling;
 pub mod text;
@@ -22,7 +23,13 @@ pub use error::{Code, Error, ErrorDetail, Position, Result};
 pub use id::OpId;
 pub use login::{DeviceFlow, Login, Placement, Token};
 pub use param::{Param, ParamKind, ParamType, Rules};
+pub use prerequisites::{Client, Obstacle, Platform, Prerequisites};
 pub use scope::{Access, Dimension, Reach, Resources, Scope};
 
 /// Named values: a call's arguments, or one row of a result.
 pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// For `skip_serializing_if`. An index holds every contract, so they are stored without defaults.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

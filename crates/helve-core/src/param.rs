@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Object;
+use crate::{Object, is_default};
 
 crate::words! {
     /// The type of an argument.
@@ -48,20 +48,25 @@ pub struct Param {
     /// The name that templates and JSON input use.
     pub name: String,
     /// Its type.
+    #[serde(skip_serializing_if = "is_default")]
     pub ty: ParamType,
     /// One line for help.
+    #[serde(skip_serializing_if = "is_default")]
     pub description: String,
     /// Whether a call must give it.
+    #[serde(skip_serializing_if = "is_default")]
     pub required: bool,
     /// Whether a command line gives it by position.
+    #[serde(skip_serializing_if = "is_default")]
     pub positional: bool,
     /// Whether a `bool` flag always takes a word, and reads any it does not know as false.
+    #[serde(skip_serializing_if = "is_default")]
     pub lenient: bool,
     /// Its value when not given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
     /// What a value must satisfy beyond its type.
-    #[serde(skip_serializing_if = "Rules::is_empty")]
+    #[serde(skip_serializing_if = "is_default")]
     pub rules: Rules,
 }
 
@@ -102,12 +107,6 @@ pub struct Rules {
     /// A regular expression that a URL's whole path must match.
     #[serde(rename = "x-unicli-uri-path-pattern", skip_serializing_if = "Option::is_none")]
     pub uri_path_pattern: Option<String>,
-}
-
-impl Rules {
-    fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 impl Param {

@@ -139,7 +139,7 @@ fn require(holds: bool, complaint: impl FnOnce() -> String) -> Complaint {
     if holds { Ok(()) } else { Err(complaint()) }
 }
 
-fn check_value(param: &Param, value: &Value, places: &Places<'_>) -> Complaint {
+pub(crate) fn check_value(param: &Param, value: &Value, places: &Places<'_>) -> Complaint {
     let is_whole = value.as_f64().is_some_and(|number| number.fract() == 0.0);
     let fits = match param.ty {
         ParamType::Str => value.is_string(),

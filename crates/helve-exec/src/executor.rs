@@ -67,7 +67,7 @@ impl Executor {
         let contract = Arc::clone(&call.operation.contract);
         let cx = Cx::new(Grant { is_dry_run: true, ..self.grant(&call, caller, &checked) });
         let mut args = Value::Object(checked.args.clone());
-        let result = match self.check_available(&contract) {
+        let result = match self.host.check_available(&contract) {
             Ok(()) => run(&cx, &call, checked.args).await,
             Err(error) => Err(error),
         };
@@ -151,30 +151,11 @@ impl Executor {
         if assessment.consent == Consent::Missing && caller.approver.is_none() {
             return Err(caller.policy.needs_approval(contract, contract.effect));
         }
-        self.check_available(contract)?;
+        self.host.check_available(contract)?;
         if assessment.consent == Consent::Given {
             caller.policy.keep_approval(contract)
         } else {
             Ok(())
-        }
-    }
-
-    fn check_available(&self, contract: &Contract) -> Result<()> {
-        let id = contract.id.words();
-        if let Some(reason) = &contract.quarantine
-            && !self.host.env.switch("FORCE_QUARANTINE")
-        {
-            return Err(Error::new(Code::Quarantined, format!("`{id}` is quarantined: {reason}"))
-                .suggest("Mend the adapter, or set HELVE_FORCE_QUARANTINE=1 to try it as it is."));
-        }
-        match contract.needs.first() {
-            Some(backend) => Err(Error::new(
-                Code::ServiceUnavailable,
-                format!(
-                    "`{id}` needs the {backend} back end, which this version of helve does not have"
-                ),
-            )),
-            None => Ok(()),
         }
     }
 

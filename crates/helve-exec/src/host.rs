@@ -49,6 +49,11 @@ impl Host {
         self.setting_path(setting).map_or_else(|| self.home.readable(relative), |moved| vec![moved])
     }
 
+    /// The folder of the search indexes.
+    pub fn cache_dir(&self) -> PathBuf {
+        self.home.path("cache")
+    }
+
     /// The stored credentials.
     pub fn vault(&self) -> Vault {
         Vault::new(self)

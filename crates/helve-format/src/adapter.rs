@@ -9,9 +9,9 @@ use crate::node::Node;
 use crate::step::{self, Step};
 use crate::survey::Survey;
 use crate::template::{Condition, Script, Template};
-use crate::{args, login};
+use crate::{args, login, prerequisites};
 
-/// Keys that describe a file to people or to other tools, and change nothing here.
+/// Keys that describe a file to people or to other tools, and change no call.
 const LABELS: &[&str] = &[
     "site",
     "name",
@@ -211,7 +211,9 @@ impl Adapter {
 
         let host = host.or_else(|| survey.hosts.first().cloned());
         let host = host.unwrap_or_else(|| format!("{}.com", contract.id.site()));
-        contract.login = login::read(&fields, &reader, &host, &survey)?;
+        contract.prerequisites = prerequisites::read(&fields, &reader, &contract, &pipeline)?;
+        let required = &contract.prerequisites.variables;
+        contract.login = login::read(&fields, &reader, &host, &survey, required)?;
         match (&contract.login.token, contract.auth) {
             (Some(_), Auth::Public) => contract.auth = Auth::Token,
             (None, Auth::Token) => {

@@ -122,6 +122,12 @@ impl SiteFolder<'_> {
         names.filter(|name| name.ends_with(".yaml") || name.ends_with(".yml"))
     }
 
+    /// The files that its contracts are read from. Of a fixture, only the name matters.
+    pub fn definitions(&self) -> impl Iterator<Item = &str> {
+        let names = self.names.iter().map(String::as_str);
+        names.filter(|name| *name == SITE_FILE || command_of(name).is_some())
+    }
+
     /// Each command's name and its adapter, or why that does not load.
     pub fn adapters(&self) -> impl Iterator<Item = (OpId, Result<Adapter>)> {
         let load = |command| Some((OpId::new(self.site, command)?, self.load(command)?));

@@ -8,6 +8,7 @@ mod collection;
 mod fields;
 mod login;
 mod node;
+mod prerequisites;
 pub mod step;
 mod survey;
 pub mod template;

@@ -7,18 +7,20 @@ use crate::fields::{Fields, Reader};
 use crate::node::Node;
 use crate::survey::Survey;
 
-/// `host` may have a port.
+/// `host` may have a port. `required` are variables that the file cannot do without.
 pub(crate) fn read(
     fields: &Fields<'_>,
     reader: &Reader,
     host: &str,
     survey: &Survey,
+    required: &[String],
 ) -> Result<Login> {
     let auth = fields.get("auth").filter(|node| reader.is_native(node, "auth"));
     let token = auth.map(|node| reader.map(node, |fields| token(fields, reader))).transpose()?;
-    let listed = |node: &Node| Fields::of(node)?.or_default("environment", Node::texts);
     let mut variables = fields.or_default("env", Node::texts)?;
-    variables.extend(fields.or_default("availability", listed)?);
+    let unlisted: Vec<_> =
+        required.iter().filter(|name| !variables.contains(name)).cloned().collect();
+    variables.extend(unlisted);
     variables.extend(
         survey.variables.iter().cloned().chain(token.as_ref().and_then(|t| t.variable.clone())),
     );

@@ -209,6 +209,17 @@ pub struct Draft {
 }
 
 impl Draft {
+    const PREFIX: &str = ".helve-";
+
+    /// Removes the drafts that killed writers left in `dir`. Hold a lock that all its writers take.
+    pub fn remove_abandoned(dir: &Path) {
+        for name in
+            names(dir).unwrap_or_default().iter().filter(|name| name.starts_with(Self::PREFIX))
+        {
+            let _ = remove(&dir.join(name));
+        }
+    }
+
     /// Starts a file that will replace `path`.
     pub fn create(path: &Path, audience: Audience) -> Result<Self> {
         // Renaming over a device or a pipe would replace the thing itself.
@@ -222,7 +233,7 @@ impl Draft {
         if audience == Audience::Anyone {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
-        let file = builder.prefix(".helve-").tempfile_in(dir).map_err(failure("write", path))?;
+        let file = builder.prefix(Self::PREFIX).tempfile_in(dir).map_err(failure("write", path))?;
         Ok(Self { file, path: path.to_owned() })
     }
 
@@ -305,6 +316,15 @@ impl Mapping {
         // SAFETY: helve replaces mapped files by rename and never writes to them in
         // place, so the bytes behind this mapping do not change while it lives.
         unsafe { Mmap::map(&file) }.map(Self).map_err(failure("map", path))
+    }
+
+    /// Stops counting the pages read so far as this process's memory.
+    #[cfg_attr(unix, expect(unsafe_code, reason = "this advice empties other kinds of mapping"))]
+    pub fn release(&self) {
+        #[cfg(unix)]
+        // SAFETY: the mapping is of a file, shared and read-only, so the same bytes come
+        // back when they are next read.
+        let _ = unsafe { self.0.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
     }
 }
 

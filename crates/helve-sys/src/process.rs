@@ -57,9 +57,7 @@ impl Program {
         let own_path =
             self.env.iter().rev().find(|(name, _)| name == "PATH").map(|(_, path)| path.as_str());
         which::which_in(&self.name, own_path.or(inherited_path), dir).map_err(|_| {
-            let name = self.name.display();
-            Error::config(format!("the program `{name}` is not installed"))
-                .suggest(format!("Install `{name}`, or add its folder to PATH."))
+            Error::config(format!("the program `{}` is not installed", self.name.display()))
         })
     }
 

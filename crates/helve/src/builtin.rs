@@ -24,23 +24,10 @@ fn operations() -> impl Iterator<Item = Operation> {
 }
 
 impl Listing for Builtin {
-    fn key(&self) -> String {
-        NAME.to_owned()
-    }
-
-    fn inventory(&self) -> Inventory {
-        let shown = operations().filter(|_| !self.is_hidden);
-        let sites: std::collections::BTreeSet<_> =
-            shown.map(|op| op.contract().id.site().to_owned()).collect();
-        Inventory::Fixed(sites.into_iter().collect())
-    }
-
-    fn entries(&self, site: &str) -> Vec<Entry> {
-        let contracts =
-            operations().map(|op| op.contract().clone()).filter(|c| c.id.site() == site);
-        contracts
-            .map(|contract| Entry { id: contract.id.clone(), contract: Ok(contract) })
-            .collect()
+    fn inventory(&self) -> Inventory<'_> {
+        let contracts = operations().filter(|_| !self.is_hidden).map(|op| op.contract().clone());
+        let entry = |contract: Contract| Entry { id: contract.id.clone(), contract: Ok(contract) };
+        Inventory::Fixed(contracts.map(entry).collect())
     }
 }
 

@@ -72,7 +72,10 @@ fn present(
     let began = Instant::now();
     let mut outcome =
         command(app).unwrap_or_else(|error| Outcome::of(Envelope::new(name, Err(error))));
-    if let Outcome::Envelope { envelope, .. } | Outcome::Report { envelope, .. } = &mut outcome {
+    if let Outcome::Envelope { envelope, .. }
+    | Outcome::Brief { envelope, .. }
+    | Outcome::Report { envelope, .. } = &mut outcome
+    {
         name.clone_into(&mut envelope.command);
         envelope.meta.duration_ms = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
     }

@@ -2,11 +2,12 @@
 //! name, its own flag wins over a global one that is spelled the same.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use helve_core::{Contract, Object, Param, ParamType};
+use helve_core::{Contract, Object, Param, ParamType, json};
 use helve_exec::arguments::{self, LIMIT};
 use serde_json::Value;
 
 use crate::cli::{Globals, Stop};
+use crate::render::cell;
 
 /// What followed an operation's name.
 pub(crate) struct Flags {
@@ -64,6 +65,56 @@ pub(crate) fn parse(contract: &Contract, words: &[String]) -> Result<Flags, Stop
         args.insert(param.name.clone(), arguments::from_word(param, word)?);
     }
     Ok(Flags { globals: Globals::from_arg_matches(&matches)?, args, wants_stdin })
+}
+
+/// The command line that [`parse`] reads as `args`, quoted for a POSIX shell. A required
+/// argument that `args` lacks is shown as in the usage line.
+pub(crate) fn line(contract: &Contract, args: &Object) -> String {
+    let word = |value: &Value| {
+        let texts: Vec<_> = json::rows(value).iter().map(cell).collect();
+        texts.join(",")
+    };
+    let (mut line, mut flags) = (format!("helve {}", contract.id.words()), String::new());
+    let mut has_gap = false;
+    for param in &contract.params {
+        match args.get(&param.name).map(word) {
+            None if !param.is_needed() => has_gap |= param.positional,
+            None if param.positional => line += &format!(" {}", param.usage()),
+            None => flags += &format!(" {}", param.usage()),
+            Some(word) if param.positional && !has_gap && !word.starts_with('-') => {
+                line += &format!(" {}", quoted(&word));
+            }
+            Some(word) if param.ty == ParamType::Bool && word == "true" && !param.positional => {
+                flags += &format!(" --{}", param.flag());
+            }
+            Some(word) => {
+                let is_global = param.positional && is_global(&param.flag());
+                let prefix = if is_global { "arg-" } else { "" };
+                let joint =
+                    if word.starts_with('-') || param.ty == ParamType::Bool { '=' } else { ' ' };
+                flags += &format!(
+                    " {}{joint}{}",
+                    quoted(&format!("--{prefix}{}", param.flag())),
+                    quoted(&word)
+                );
+            }
+        }
+    }
+    line + &flags
+}
+
+fn is_global(long: &str) -> bool {
+    let globals = Globals::augment_args(Command::new("helve"));
+    long == "help" || globals.get_arguments().any(|arg| arg.get_long() == Some(long))
+}
+
+/// `word` as one word for any POSIX shell, interactive ones included.
+pub(crate) fn quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:,@+".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 /// Put before a positional that starts with a dash. No real word can hold it.
@@ -186,7 +237,7 @@ fn flag(param: &Param, is_free: bool, contract: &Contract) -> Arg {
     }
 }
 
-fn explain(param: &Param) -> String {
+pub(crate) fn explain(param: &Param) -> String {
     let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let mut text = param.description.clone();
     if !param.rules.choices.is_empty() {

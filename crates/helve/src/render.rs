@@ -37,6 +37,8 @@ helve_core::words! {
 pub(crate) enum Outcome {
     /// A result, the fields that tabular formats show of it, and its exit status if it is a success.
     Envelope { envelope: Envelope, columns: Vec<String>, status: u8 },
+    /// A result that has a shorter form, one item to a row, for when no format is asked for.
+    Brief { envelope: Envelope, columns: Vec<String>, items: Vec<String> },
     /// Findings: as lines for people, and as an envelope in the structured formats.
     Report { envelope: Envelope, lines: Vec<String> },
     /// JSON with no envelope.
@@ -66,6 +68,14 @@ impl Outcome {
         self
     }
 
+    /// Gives a result its shorter form. Each item is safe to print as it is.
+    pub(crate) fn in_brief(self, items: Vec<String>) -> Self {
+        match self {
+            Self::Envelope { envelope, columns, .. } => Self::Brief { envelope, columns, items },
+            other => other,
+        }
+    }
+
     pub(crate) fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
         if let Self::Envelope { envelope, .. } = &mut self {
             envelope.meta.warnings.extend(warnings);
@@ -81,6 +91,7 @@ impl Outcome {
     fn envelope(&self) -> Option<&Envelope> {
         match self {
             Self::Envelope { envelope, .. }
+            | Self::Brief { envelope, .. }
             | Self::Report { envelope, .. }
             | Self::Plucked { envelope, .. } => Some(envelope),
             Self::Bare(_) | Self::Text(_) => None,
@@ -165,7 +176,19 @@ impl View {
                 lines.iter().try_for_each(|l| writeln!(out, "{}", safe::line(l)))
             }
             Outcome::Report { envelope, .. } => write_envelope(&mut out, envelope, &[], format),
-            Outcome::Envelope { envelope, columns, .. } => {
+            Outcome::Brief { envelope, items, .. }
+                if self.format.is_none() && format == Format::Markdown =>
+            {
+                markdown::brief(&mut out, envelope, items)
+            }
+            // One object makes no table.
+            Outcome::Brief { envelope, items, .. }
+                if format == Format::Table && envelope.count().is_none() =>
+            {
+                items.iter().try_for_each(|item| writeln!(out, "{item}"))
+            }
+            Outcome::Envelope { envelope, columns, .. }
+            | Outcome::Brief { envelope, columns, .. } => {
                 write_envelope(&mut out, envelope, columns, format)
             }
             Outcome::Plucked { envelope, terminator, .. } => {
@@ -242,7 +265,7 @@ pub(crate) fn json_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) {
 }
 
 /// A value in one cell: text as it is, null as nothing, and anything else as JSON.
-fn cell(value: &Value) -> Cow<'_, str> {
+pub(crate) fn cell(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => Cow::Borrowed(""),
         Value::String(text) => Cow::Borrowed(text),

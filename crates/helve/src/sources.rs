@@ -15,25 +15,20 @@ const USER: &str = "user";
 const UNICLI: &str = "unicli";
 const BUNDLED: &str = "bundled";
 
-#[repr(C, align(16))]
-struct Aligned<Bytes: ?Sized>(Bytes);
-
 static BUNDLED_FILES: &[EmbeddedFile] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
-static BUNDLED_INDEX: &Aligned<[u8]> =
-    &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/bundled.index")));
+static BUNDLED_INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bundled.index"));
+
+pub(crate) fn added(Registered::Dir { name, path, granted }: Registered) -> Adapters {
+    Adapters::added(Collection::on_disk(&name, path), granted)
+}
 
 /// Every tree of adapters: the user's own, added ones from the newest, then the bundled.
 fn adapters(host: &Host) -> Result<Vec<Adapters>> {
     let own = [USER, UNICLI].into_iter().zip(host.home.readable("adapters"));
     let own = own.map(|(name, root)| Adapters::new(Collection::on_disk(name, root)));
-    let added = registry::read(&host.home)?.into_iter().rev();
-    let added = added.map(|Registered::Dir { name, path, granted }| {
-        Adapters::added(Collection::on_disk(&name, path), granted)
-    });
-    let bundled = Adapters::compiled(
-        Collection::embedded(BUNDLED, "adapters", BUNDLED_FILES),
-        &BUNDLED_INDEX.0,
-    );
+    let added = registry::read(&host.home)?.into_iter().rev().map(added);
+    let bundled =
+        Adapters::compiled(Collection::embedded(BUNDLED, "adapters", BUNDLED_FILES), BUNDLED_INDEX);
     Ok(own.chain(added).chain(Some(bundled).filter(|_| !host.env.switch("NO_BUNDLED"))).collect())
 }
 

@@ -7,6 +7,7 @@ use helve_core::{Access, Code, Error, Result};
 use super::Cx;
 use super::gate::Act;
 use crate::policy::Target;
+use crate::readiness::install_hint;
 use crate::{Output, Program};
 
 impl Cx {
@@ -17,11 +18,12 @@ impl Cx {
         let withheld = self.withheld();
         let inherited = env.iter().filter(|(name, _)| !withheld.contains(name));
         inherited.for_each(|(name, value)| self.expose_if_secret(name, value));
-        let file = program.locate(env.get("PATH"), &self.grant.working_dir)?;
+        let name = program.name.display().to_string();
+        let file = program.locate(env.get("PATH"), &self.grant.working_dir);
+        let file = file.map_err(|error| error.suggest(install_hint(self.contract(), &name)))?;
         self.check_path_arguments(&program)?;
         self.gate(Act::Run(&program, &file)).await?;
 
-        let name = program.name.display().to_string();
         self.begin(format!("the program `{name}`"));
         let child = program.start(&file, &self.grant.working_dir, &withheld)?;
         let write = self.begin_opaque_act();

@@ -1,17 +1,53 @@
 //! Finding operations by name.
 
-use helve_catalog::{Catalog, Listing};
+use helve_catalog::{Catalog, Hit, Listing, Search};
 use helve_core::text::excerpt;
-use helve_core::{Error, OpId, Result, spelling};
+use helve_core::{Code, Error, OpId, Result, spelling};
 
 use super::Executor;
 use crate::Operation;
 
+const MAX_QUERY_CHARS: usize = 4096;
+const QUERY_ADVICE: &str = "Say what you want in a few plain words. A query is never a pattern.";
+
 impl Executor {
-    /// Everything that its sources offer now.
-    pub fn catalog(&self) -> Catalog {
+    /// Everything that its sources offer.
+    pub fn catalog(&self) -> Catalog<'_> {
         let listings = self.sources.iter().map(|source| source.as_ref() as &dyn Listing);
-        Catalog::open(listings, &self.host.home.path("cache"))
+        Catalog::new(listings, self.host.cache_dir())
+    }
+
+    /// The operations that best fit a request, with what keeps any from running here.
+    pub fn search(&self, search: &Search<'_>) -> Result<Vec<Hit>> {
+        let request = search.request;
+        if request.trim().is_empty() {
+            return Err(Error::invalid_input("the query is empty").suggest(QUERY_ADVICE));
+        }
+        if request.chars().nth(MAX_QUERY_CHARS).is_some() {
+            let message = format!("the query is over the limit of {MAX_QUERY_CHARS} characters");
+            return Err(Error::invalid_input(message).suggest(QUERY_ADVICE));
+        }
+        let none = |why: &str| {
+            Error::new(
+                Code::EmptyResult,
+                format!("no operation matches `{}`{why}", excerpt(request, 80)),
+            )
+        };
+        if !request.contains(char::is_alphanumeric) {
+            return Err(none(", which has no words").suggest(QUERY_ADVICE));
+        }
+        let hits = self.catalog().search(search, |contract| self.host.obstacle(contract));
+        if !hits.is_empty() {
+            return Ok(hits);
+        }
+        let is_filtered =
+            search.category.is_some() || !search.effects.is_empty() || search.only_available;
+        Err(if is_filtered {
+            none(" within the filters")
+                .suggest("Leave a filter out. `helve list` shows the categories.")
+        } else {
+            none("").suggest("Try other words, or see everything with `helve list`.")
+        })
     }
 
     /// Loads one operation, touching no other. An unknown name suggests the nearest.
@@ -24,12 +60,12 @@ impl Executor {
 
     /// The error for a site, or a command of it, that does not exist.
     pub fn unknown(&self, site: &str, command: Option<&str>) -> Error {
-        let ids = self.catalog().ids();
-        let is_site = ids.iter().any(|id| id.site() == site);
-        let near_site = spelling::nearest(site, ids.iter().map(OpId::site));
-        let siblings = ids.iter().filter(|id| Some(id.site()) == near_site);
-        let near_command =
-            command.and_then(|c| spelling::nearest(c, siblings.clone().map(OpId::command)));
+        let sites = self.catalog().sites();
+        let near_site = spelling::nearest(site, sites.iter().map(|known| known.name.as_str()));
+        let is_site = sites.iter().any(|known| known.name == site);
+        let siblings = sites.iter().filter(|known| Some(known.name.as_str()) == near_site);
+        let siblings = siblings.flat_map(|known| &known.commands).map(String::as_str);
+        let near_command = command.and_then(|c| spelling::nearest(c, siblings.clone()));
 
         let mut message = match command.filter(|_| is_site) {
             Some(command) => format!("`{site}` has no command `{}`", excerpt(command, 80)),
@@ -48,8 +84,9 @@ impl Executor {
                 "Find an operation with `helve search WORDS`, or see `helve --help`.".to_owned()
             }
         });
-        let meant = siblings.filter(|id| near_command.is_none_or(|near| near == id.command()));
-        error.alternatives = meant.take(8).map(OpId::to_string).collect();
+        let meant = siblings.filter(|name| near_command.is_none_or(|near| near == *name));
+        let meant = meant.filter_map(|command| OpId::new(near_site?, command));
+        error.alternatives = meant.take(8).map(|id| id.to_string()).collect();
         error
     }
 }

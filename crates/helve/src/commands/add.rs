@@ -1,17 +1,18 @@
 //! `helve add`: register a source of operations.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use helve_catalog::{Catalog, Entry, Listing};
 use helve_core::{Error, OpId, Result};
-use helve_format::Collection;
-use helve_sys::fs;
+use helve_sys::fs::{self, Scratch};
 use serde_json::json;
 
 use crate::app::App;
 use crate::registry::{self, Registered};
 use crate::render::Outcome;
-use crate::sources::RESERVED_NAMES;
+use crate::sources::{self, RESERVED_NAMES};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Add {
@@ -33,23 +34,31 @@ impl Add {
         if !path.is_dir() {
             return Err(Error::invalid_input(format!("{} is not a folder", path.display())));
         }
-        let collection = Collection::on_disk("", path.clone());
-        let (mut operations, mut broken, mut variables) =
-            (0, Vec::new(), std::collections::BTreeSet::new());
-        for site in collection.sites() {
-            for (_, adapter) in collection.site(&site).adapters() {
-                match adapter {
-                    Ok(adapter) => {
-                        operations += 1;
-                        variables.extend(adapter.contract.login.variables);
-                    }
-                    Err(error) => broken.push(error.to_string()),
-                }
-            }
-        }
         let name = registry::update(&app.host().home, app.globals.dry_run, |sources| {
             register(sources, &path, name)
         })?;
+
+        // Reading the folder through its index makes that, so the first search is quick.
+        let source = sources::added(Registered::Dir {
+            name: name.clone(),
+            path: path.clone(),
+            granted: Vec::new(),
+        });
+        let scratch = app.globals.dry_run.then(Scratch::create).transpose()?;
+        let cache =
+            scratch.as_ref().map_or_else(|| app.host().cache_dir(), |dir| dir.path().to_owned());
+        let (mut operations, mut broken, mut variables) = (0, Vec::new(), BTreeSet::new());
+        let digest =
+            |entry: Entry| entry.contract.map(|c| c.login.variables).map_err(|e| e.to_string());
+        for entry in Catalog::new([&source as &dyn Listing], cache).map(|_| true, digest) {
+            match entry {
+                Ok(declared) => {
+                    operations += 1;
+                    variables.extend(declared);
+                }
+                Err(error) => broken.push(error),
+            }
+        }
 
         let data = json!({ "name": name, "kind": "dir", "path": path, "operations": operations, "broken": broken.len(), "declared_variables": variables });
         let mut warnings = Vec::from_iter(

@@ -70,12 +70,8 @@ impl Auth {
 
 /// The contract that says most about how a site logs in, if the site is known.
 fn login_of(app: &App, site: &str) -> Option<Contract> {
-    let contracts = app
-        .executor
-        .catalog()
-        .entries(|name| name == site)
-        .into_iter()
-        .filter_map(|entry| entry.contract.ok());
+    let contracts =
+        app.executor.catalog().site(site).into_iter().filter_map(|entry| entry.contract.ok());
     contracts.min_by_key(|contract| {
         let token = contract.login.token.as_ref();
         (

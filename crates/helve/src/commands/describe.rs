@@ -2,11 +2,12 @@
 //! It prints bare JSON, because scripts index into it directly.
 
 use clap::Args;
-use helve_catalog::Entry;
+use helve_catalog::{Entry, Site};
 use helve_core::{Auth, Backend, Code, Contract, Error, OpId, Result};
 use serde_json::{Value, json};
 
 use crate::app::App;
+use crate::flags;
 use crate::render::Outcome;
 
 /// The exit status for an unknown name.
@@ -42,46 +43,45 @@ impl Describe {
 }
 
 /// A site takes its labels from its first operation that loads.
-fn site_labels(entries: &[Entry], key: &str) -> Value {
-    let name = entries.first().map(|entry| entry.id.site());
-    let first = entries.iter().find_map(|entry| entry.contract.as_ref().ok());
-    json!({ key: name, "display_name": name, "type": first.map(|c| &c.kind), "strategy": first.map(|c| c.auth) })
+fn site_labels(key: &str, name: &str, labels: Option<(String, Auth)>) -> Value {
+    let (kind, auth) = labels.unzip();
+    json!({ key: name, "display_name": name, "type": kind, "strategy": auth })
 }
 
 fn sites(app: &App) -> Value {
-    let entries = app.executor.catalog().entries(|_| true);
-    let site = |entries: &[Entry]| {
-        let commands: Vec<_> = entries.iter().map(|entry| entry.id.command()).collect();
-        let mut site = site_labels(entries, "name");
-        site["commands_count"] = entries.len().into();
+    let site = |Site { name, commands, labels, .. }| {
+        let mut site = site_labels("name", &name, labels);
+        site["commands_count"] = commands.len().into();
         site["description"] = helve_core::text::excerpt(&commands.join(", "), 100).into();
         site
     };
-    let sites: Vec<_> = entries.chunk_by(|a, b| a.id.site() == b.id.site()).map(site).collect();
-    json!({ "sites": sites, "total": sites.len() })
+    let sites: Vec<_> = app.executor.catalog().sites().into_iter().map(site).collect();
+    let total = sites.len();
+    Value::from_iter([("sites", Value::from(sites)), ("total", total.into())])
 }
 
 fn site(app: &App, name: &str) -> Result<Value> {
-    let entries = app.executor.catalog().entries(|site| site == name);
+    let entries = app.executor.catalog().site(name);
     if entries.is_empty() {
         return Err(app.executor.unknown(name, None));
     }
     let command = |entry: &Entry| match &entry.contract {
         Ok(contract) => {
             let argument = |p: &helve_core::Param| json!({ "name": p.name, "type": p.ty, "required": p.is_needed(), "positional": p.positional });
-            let mut command = summary("name", entry.id.command(), contract);
+            let mut command = summary(app, "name", entry.id.command(), contract);
             command["args"] = contract.params.iter().map(argument).collect();
             command
         }
         Err(error) => json!({ "name": entry.id.command(), "error": error }),
     };
-    let mut site = site_labels(&entries, "site");
+    let first = entries.iter().find_map(|entry| entry.contract.as_ref().ok());
+    let mut site = site_labels("site", name, first.map(|c| (c.kind.clone(), c.auth)));
     site["commands"] = entries.iter().map(command).collect();
     Ok(site)
 }
 
-fn summary(key: &str, name: &str, contract: &Contract) -> Value {
-    json!({
+fn summary(app: &App, key: &str, name: &str, contract: &Contract) -> Value {
+    let mut summary = json!({
         key: name,
         "description": contract.description,
         "quarantined": contract.quarantine.is_some(),
@@ -89,7 +89,9 @@ fn summary(key: &str, name: &str, contract: &Contract) -> Value {
         "auth": contract.auth != Auth::Public,
         "browser": contract.needs.contains(&Backend::Browser),
         "needs": contract.needs,
-    })
+    });
+    super::search::add_availability(&mut summary, app.host().obstacle(contract).as_ref());
+    summary
 }
 
 fn operation(app: &App, site: &str, command: &str) -> Result<Value> {
@@ -97,13 +99,13 @@ fn operation(app: &App, site: &str, command: &str) -> Result<Value> {
     let contract = operation.contract();
     let line = format!("helve {}", contract.id.words());
     let example = Value::Object(contract.example_arguments());
-    let quoted = shlex::try_quote(&example.to_string()).map(String::from).unwrap_or_default();
+    let quoted = flags::quoted(&example.to_string());
     let details = json!({
         "target_surface": contract.surface,
         "source": contract.origin.source,
         "adapter_path": contract.origin.path,
         "evidence": contract.evidence,
-    "variables": contract.login.variables,
+        "variables": contract.login.variables,
         "examples": contract.examples,
         "operation_policy": app.caller()?.policy.describe(contract)?,
         "args_schema": contract.input_schema(),
@@ -116,10 +118,11 @@ fn operation(app: &App, site: &str, command: &str) -> Result<Value> {
         },
         "next_actions": [{ "command": format!("{line} --dry-run"), "description": "Check a call without running it" }],
     });
-    let pairs =
-        [summary("command", &line, contract), details].into_iter().filter_map(|part| match part {
+    let pairs = [summary(app, "command", &line, contract), details].into_iter().filter_map(
+        |part| match part {
             Value::Object(pairs) => Some(pairs),
             _ => None,
-        });
+        },
+    );
     Ok(pairs.flatten().collect())
 }

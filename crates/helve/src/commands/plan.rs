@@ -2,12 +2,14 @@
 
 use clap::Args;
 use helve_catalog::Hit;
-use helve_core::Result;
+use helve_core::{Backend, Contract, Object, Result, Surface};
+use helve_exec::Filled;
 use serde_json::{Value, json};
 
-use super::search::{Query, rounded};
+use super::search::{Query, add_availability, rounded};
 use crate::app::App;
-use crate::render::Outcome;
+use crate::flags;
+use crate::render::{Outcome, safe};
 
 #[derive(Debug, Args)]
 pub(crate) struct Plan {
@@ -23,40 +25,86 @@ pub(crate) struct Plan {
     no_schema: bool,
 }
 
-fn summary(Hit { contract, score }: &Hit) -> Value {
-    json!({
+fn summary(hit: &Hit, Filled { args, missing, unused, .. }: &Filled) -> Value {
+    let contract = &hit.contract;
+    let mut summary = json!({
         "site": contract.id.site(),
         "command": contract.id.command(),
-        "score": rounded(*score),
+        "score": rounded(hit.score),
         "category": contract.category,
         "description": contract.description,
+        "invocation": flags::line(contract, args),
+        "args": args,
+        "missing": missing,
+        "unused": unused,
+        "effect": contract.effect,
+        "weak": hit.is_weak,
+    });
+    add_availability(&mut summary, hit.obstacle.as_ref());
+    summary["ready"] = (missing.is_empty() && hit.obstacle.is_none()).into();
+    summary
+}
+
+/// A candidate in a few lines: its command, then whatever stands between that and running it.
+fn brief(number: usize, hit: &Hit, filled: &Filled) -> String {
+    let contract = &hit.contract;
+    let missing = filled.missing.iter().filter_map(|name| contract.param(name));
+    let missing =
+        missing.map(|param| format!("missing: `{}` {}", param.usage(), flags::explain(param)));
+    let unused = filled.unused.iter().map(|value| format!("not used: {value}"));
+    let note = Some(super::search::note(hit)).filter(|note| !note.is_empty());
+    let about = format!("{} (effect: {})", contract.description, contract.effect);
+    let details = [about].into_iter().chain(note).chain(missing).chain(unused);
+    let details: String =
+        details.map(|line| format!("\n   - {}", safe::line(line.trim()))).collect();
+    format!("{number}. {}{details}", safe::block(&flags::line(contract, &filled.args)))
+}
+
+/// The start of a file for Uni-CLI's `delivery` commands.
+fn delivery_spec(intent: &str, contract: &Contract, args: &Object) -> Value {
+    let kind = match contract.surface {
+        _ if contract.needs.contains(&Backend::Browser) => "browser",
+        Surface::Desktop => "desktop",
+        Surface::System => "local",
+        Surface::Web | Surface::Mobile => "adapter",
+    };
+    let (id, slug) = (&contract.id, contract.id.words().replace(' ', "-"));
+    json!({
+        "objective": { "id": format!("deliver-{slug}"), "goal": intent, "evidence_gates": [{ "kind": "run_completed" }] },
+        "strategies": [{
+            "id": format!("{kind}-{slug}"),
+            "kind": kind,
+            "label": id.words(),
+            "priority": 10,
+            "command": id.to_string(),
+            "args": args,
+        }],
+        "attempts": [],
+        "runs": [],
     })
 }
 
 impl Plan {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
-        let hits = self.query.hits(app, self.top)?;
-        let contract = &hits[0].contract;
-        let mut needed: Vec<_> = contract.params.iter().filter(|param| param.is_needed()).collect();
-        needed.sort_by_key(|param| !param.positional);
-        let mut best = summary(&hits[0]);
-        best["invocation"] = needed
-            .iter()
-            .fold(format!("helve {}", contract.id.words()), |line, p| line + " " + &p.usage())
-            .into();
-
-        let candidate = |hit: &Hit| {
-            let mut candidate = summary(hit);
+        let (intent, hits) = (self.query.text(), self.query.hits(app, self.top)?);
+        let plans: Vec<_> =
+            hits.iter().map(|hit| (hit, app.host().fill(&hit.contract, &intent))).collect();
+        let candidate = |(hit, filled): &(&Hit, Filled)| {
+            let mut candidate = summary(hit, filled);
             if !self.no_schema {
                 candidate["args_schema"] = hit.contract.input_schema();
                 candidate["example_stdin"] = hit.contract.example_arguments().into();
             }
             candidate
         };
-        let candidates: Value = hits.iter().map(candidate).collect();
-        Ok(Outcome::data(
-            json!({ "intent": self.query.text(), "match": best, "candidates": candidates }),
-            &[],
-        ))
+        let (best, filled) = &plans[0];
+        let data = json!({
+            "intent": intent,
+            "match": summary(best, filled),
+            "candidates": Value::from_iter(plans.iter().map(candidate)),
+            "delivery_spec_template": delivery_spec(&intent, &best.contract, &filled.args),
+        });
+        let lines = (1..).zip(&plans).map(|(number, (hit, filled))| brief(number, hit, filled));
+        Ok(Outcome::data(data, &[]).in_brief(lines.collect()))
     }
 }

@@ -149,7 +149,7 @@ fn explain_unknown(app: &App, mut error: Error, word: &str) -> Error {
 }
 
 fn site_help(app: &App, site: &str) -> Result<String> {
-    let entries = app.executor.catalog().entries(|name| name == site);
+    let entries = app.executor.catalog().site(site);
     let width = entries.iter().map(|entry| entry.id.command().len()).max();
     let width =
         width.ok_or_else(|| explain_unknown(app, app.executor.unknown(site, None), site))?;

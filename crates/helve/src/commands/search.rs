@@ -1,24 +1,25 @@
 //! `helve search`: find operations by what they do.
 
+mod brief;
+
 use clap::Args;
 use helve_catalog::Hit;
-use helve_core::text::excerpt;
-use helve_core::{Code, Error, Result};
-use serde_json::json;
+use helve_core::{Effect, Obstacle, Result};
+use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::render::Outcome;
 
-const MAX_QUERY_CHARS: usize = 4096;
+const DEFAULT_LIMIT: u16 = 8;
 
 #[derive(Debug, Args)]
 pub(crate) struct Search {
     #[command(flatten)]
     query: Query,
 
-    /// The most results
-    #[arg(short = 'n', long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
-    limit: u16,
+    /// The most results [default: 8, or as many as fit 1,500 bytes on a pipe]
+    #[arg(short = 'n', long, value_parser = clap::value_parser!(u16).range(1..))]
+    limit: Option<u16>,
 }
 
 /// What `search` and `do` look for.
@@ -32,6 +33,22 @@ pub(super) struct Query {
     /// Only operations of this category
     #[arg(long)]
     category: Option<String>,
+
+    /// Only these effects, such as read or send_message; `write` is all but read
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = effects)]
+    effect: Vec<Vec<Effect>>,
+
+    /// Only operations that can run here
+    #[arg(long)]
+    available: bool,
+}
+
+fn effects(word: &str) -> std::result::Result<Vec<Effect>, String> {
+    let all = Effect::WORDS.iter().filter_map(|word| word.parse().ok());
+    match word.trim() {
+        "write" => Ok(all.filter(|effect| *effect != Effect::Read).collect()),
+        word => word.replace('-', "_").parse().map(|effect| vec![effect]),
+    }
 }
 
 impl Query {
@@ -41,28 +58,13 @@ impl Query {
 
     /// The best operations. Finding none is an error.
     pub(super) fn hits(&self, app: &App, limit: u16) -> Result<Vec<Hit>> {
-        let text = self.text();
-        if text.trim().is_empty() {
-            return Err(Error::invalid_input("the query is empty"));
-        }
-        if text.chars().count() > MAX_QUERY_CHARS {
-            return Err(Error::invalid_input(format!(
-                "the query is over the limit of {MAX_QUERY_CHARS} characters"
-            )));
-        }
-        let hits = app.executor.catalog().search(&text, limit.into(), |contract| {
-            self.category
-                .as_ref()
-                .is_none_or(|category| contract.category.eq_ignore_ascii_case(category))
-        });
-        if hits.is_empty() {
-            return Err(Error::new(
-                Code::EmptyResult,
-                format!("no operation matches `{}`", excerpt(&text, 80)),
-            )
-            .suggest("Try other words, or see everything with `helve list`."));
-        }
-        Ok(hits)
+        app.executor.search(&helve_catalog::Search {
+            request: &self.text(),
+            limit: limit.into(),
+            category: self.category.as_deref(),
+            effects: &self.effect.concat(),
+            only_available: self.available,
+        })
     }
 }
 
@@ -71,18 +73,44 @@ pub(super) fn rounded(score: f32) -> f64 {
     (f64::from(score) * 100.0).round() / 100.0
 }
 
+/// Adds to an operation's row whether it can run here, and if not, why not and the fix.
+pub(super) fn add_availability(row: &mut Value, obstacle: Option<&Obstacle>) {
+    row["available"] = obstacle.is_none().into();
+    if let Some(Obstacle { reason, fix }) = obstacle {
+        (row["reason"], row["fix"]) = (json!(reason), json!(fix));
+    }
+}
+
+/// What a reader should know before choosing a result, for formats that show few columns.
+pub(super) fn note(hit: &Hit) -> String {
+    let obstacle =
+        hit.obstacle.iter().map(|Obstacle { reason, fix }| format!("unavailable: {reason}. {fix}"));
+    let notes: Vec<_> =
+        hit.is_weak.then(|| "weak".to_owned()).into_iter().chain(obstacle).collect();
+    notes.join("; ")
+}
+
+fn row(hit: &Hit) -> Value {
+    let contract = &hit.contract;
+    let mut row = json!({
+        "command": contract.id.words(),
+        "description": contract.description,
+        "score": rounded(hit.score),
+        "category": contract.category,
+        "usage": contract.usage(),
+        "effect": contract.effect,
+        "note": note(hit),
+        "weak": hit.is_weak,
+    });
+    add_availability(&mut row, hit.obstacle.as_ref());
+    row
+}
+
 impl Search {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
-        let row = |Hit { contract, score }| {
-            json!({
-                "command": contract.id.words(),
-                "description": contract.description,
-                "score": rounded(score),
-                "category": contract.category,
-                "usage": contract.usage(),
-            })
-        };
-        let rows = self.query.hits(app, self.limit)?.into_iter().map(row);
-        Ok(Outcome::data(rows.collect(), &["command", "description", "usage"]))
+        let hits = self.query.hits(app, self.limit.unwrap_or(DEFAULT_LIMIT))?;
+        let lines = if self.limit.is_some() { brief::whole(&hits) } else { brief::fitted(&hits) };
+        let columns = ["command", "description", "usage", "note"];
+        Ok(Outcome::data(hits.iter().map(row).collect(), &columns).in_brief(lines))
     }
 }

@@ -12,6 +12,8 @@ use crate::render::Outcome;
 pub(crate) enum Sources {
     /// List the registered sources. An earlier one hides a later one's operations
     List,
+    /// Compare every file of every source with the search index now
+    Update,
     /// Forget a source. Its files are left alone
     Remove {
         /// Its name
@@ -45,6 +47,12 @@ fn row(Registered::Dir { name, path, granted }: &Registered) -> Value {
 impl Sources {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
         let home = &app.host().home;
+        if let Self::Update = self {
+            return Ok(Outcome::data(
+                json!({ "operations": app.executor.catalog().update() }),
+                &[],
+            ));
+        }
         let (Self::Remove { name }
         | Self::Grant(Variables { name, .. })
         | Self::Withhold(Variables { name, .. })) = &self
@@ -59,7 +67,12 @@ impl Sources {
             let (Self::Grant(Variables { variables, .. })
             | Self::Withhold(Variables { variables, .. })) = &self
             else {
-                return Ok(row(&sources.remove(at)));
+                let removed = sources.remove(at);
+                let shown = row(&removed);
+                if !app.globals.dry_run {
+                    helve_catalog::forget(&crate::sources::added(removed), &app.host().cache_dir());
+                }
+                return Ok(shown);
             };
             let Registered::Dir { granted, .. } = &mut sources[at];
             granted.retain(|variable| !variables.contains(variable));

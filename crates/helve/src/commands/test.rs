@@ -67,7 +67,7 @@ impl Test {
             }
         }
         if let Some(site) = self.site.as_ref().filter(|_| seen.is_empty()) {
-            let known = app.executor.catalog().entries(|name| name == site);
+            let known = app.executor.catalog().site(site);
             if !known.iter().any(|entry| is(&self.command, entry.id.command())) {
                 return Err(app.executor.unknown(site, self.command.as_deref()));
             }

@@ -10,18 +10,29 @@ use super::{cell, safe};
 /// The fields that can name a row in its heading.
 const TITLES: [&str; 4] = ["title", "name", "command", "id"];
 
+fn front_matter(out: &mut impl Write, envelope: &Envelope, count: Option<usize>) -> io::Result<()> {
+    let Envelope { command, meta, result } = envelope;
+    writeln!(out, "---\nok: {}\nschema_version: \"{}\"", result.is_ok(), Envelope::SCHEMA_VERSION)?;
+    writeln!(out, "command: {}\nduration_ms: {}", safe::line(command), meta.duration_ms)?;
+    count.map_or(Ok(()), |count| writeln!(out, "count: {count}"))?;
+    meta.surface.map_or(Ok(()), |surface| writeln!(out, "surface: {surface}"))?;
+    meta.run_id.iter().try_for_each(|id| writeln!(out, "run_id: {id}"))?;
+    writeln!(out, "---")
+}
+
+/// The envelope with `items` in place of its data.
+pub(super) fn brief(out: &mut impl Write, envelope: &Envelope, items: &[String]) -> io::Result<()> {
+    front_matter(out, envelope, Some(items.len()))?;
+    writeln!(out, "\n## Data\n\n{}", items.join("\n"))
+}
+
 pub(super) fn envelope(
     out: &mut impl Write,
     envelope: &Envelope,
     columns: &[String],
 ) -> io::Result<()> {
-    let Envelope { command, meta, result } = envelope;
-    writeln!(out, "---\nok: {}\nschema_version: \"{}\"", result.is_ok(), Envelope::SCHEMA_VERSION)?;
-    writeln!(out, "command: {}\nduration_ms: {}", safe::line(command), meta.duration_ms)?;
-    envelope.count().map_or(Ok(()), |count| writeln!(out, "count: {count}"))?;
-    meta.surface.map_or(Ok(()), |surface| writeln!(out, "surface: {surface}"))?;
-    meta.run_id.iter().try_for_each(|id| writeln!(out, "run_id: {id}"))?;
-    writeln!(out, "---")?;
+    let Envelope { meta, result, .. } = envelope;
+    front_matter(out, envelope, envelope.count())?;
     match result {
         Ok(value) => data(out, value, columns)?,
         Err(failure) => error(out, failure)?,

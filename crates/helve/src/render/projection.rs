@@ -60,6 +60,9 @@ impl Projection {
     pub(super) fn apply(&self, outcome: Outcome) -> Outcome {
         let (mut envelope, mut columns, status, is_bare) = match outcome {
             Outcome::Envelope { envelope, columns, status } => (envelope, columns, status, false),
+            Outcome::Brief { envelope, columns, .. } if self.kind.is_some() => {
+                (envelope, columns, 0, false)
+            }
             Outcome::Bare(value) => {
                 (Envelope::new("core.describe", Ok(value)), Vec::new(), 0, true)
             }

@@ -1,21 +1,8 @@
-//! Sources, the index, and the commands that look things up.
+//! Sources, and the commands that list, describe and add to them.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::user::{READ, Ran, User};
-
-/// An adapter that answers with its own description.
-fn saying(words: &str) -> String {
-    format!("description: {words}\npipeline: [{{ exec: {{ command: echo, args: [{words}] }} }}]\n")
-}
-
-fn alone() -> User {
-    User::new().env("HELVE_NO_BUNDLED", "1")
-}
-
-fn column(ran: &Ran, field: &str) -> Value {
-    ran.data().as_array().unwrap().iter().map(|row| row[field].clone()).collect()
-}
+use crate::user::{READ, User, saying};
 
 #[test]
 fn an_override_hides_one_command_and_nothing_else() {
@@ -28,8 +15,8 @@ fn an_override_hides_one_command_and_nothing_else() {
     assert_eq!(says(), "unicli\n");
     user.adapter("git/log", saying("own"));
     assert_eq!(says(), "own\n");
-    assert_eq!(column(&user.call("list --site git"), "command"), json!(["diff", "log", "status"]));
-    let found = column(&user.call("search git log"), "description");
+    assert_eq!(user.call("list --site git").column("command"), json!(["diff", "log", "status"]));
+    let found = user.call("search git log").column("description");
     assert!(found[0] == "own" && !found.as_array().unwrap().contains(&json!("pack")), "{found}");
 
     let home = user.path("elsewhere");
@@ -38,36 +25,8 @@ fn an_override_hides_one_command_and_nothing_else() {
 }
 
 #[test]
-fn the_index_follows_every_edit_at_once() {
-    let user = alone();
-    let found = |word: &str| user.call(&format!("search {word}"));
-    user.adapter("yard/axe", saying("aaaa"));
-    user.adapter("shed/awl", saying("pierce"));
-    for word in ["bbbb", "cccc", "dddd"] {
-        user.adapter("yard/axe", saying(word));
-        assert_eq!(column(&found(word), "command"), json!(["yard axe"]));
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        found(word).data();
-    }
-    found("aaaa").fails("empty_result", 66, "no operation matches");
-    std::fs::remove_file(user.path(".helve/adapters/yard/axe.yaml")).unwrap();
-    found("dddd").fails("empty_result", 66, "");
-
-    for entry in std::fs::read_dir(user.path(".helve/cache")).unwrap() {
-        let path = entry.unwrap().path();
-        let damaged = std::fs::read(&path)
-            .unwrap()
-            .iter()
-            .map(|&b| if b == b'p' { b'q' } else { b })
-            .collect::<Vec<_>>();
-        std::fs::write(path, damaged).unwrap();
-    }
-    assert_eq!(column(&found("pierce"), "description"), json!(["pierce"]));
-}
-
-#[test]
 fn a_broken_adapter_disables_only_itself() {
-    let user = alone();
+    let user = User::alone();
     let path = user.adapter("t/bad", "description: x\npipeline:\n  - fetch:\n      url: [1]\n");
     user.adapter("t/worse", "a: 1\nb: [\n");
     user.adapter("t/good", saying("fine"));
@@ -82,8 +41,8 @@ fn a_broken_adapter_disables_only_itself() {
     );
     user.call("t worse").fails("config_error", 78, "worse.yaml:2:4: invalid YAML");
     assert_eq!(user.call("t good").data(), json!([{ "line": "fine" }]));
-    assert_eq!(column(&user.call("list"), "auth"), json!(["[broken]", "", "[broken]"]));
-    assert_eq!(column(&user.call("search t"), "command"), json!(["t good"]));
+    assert_eq!(user.call("list").column("auth"), json!(["[broken]", "", "[broken]"]));
+    assert_eq!(user.call("search t").column("command"), json!(["t good"]));
 }
 
 #[test]
@@ -93,7 +52,7 @@ fn files_work_as_people_save_them() {
     let utf16: Vec<u8> =
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), latin1, utf16] {
-        let user = alone();
+        let user = User::alone();
         user.adapter("t/op", bytes);
         assert_eq!(user.run("t op --pluck line").text(), "un café très serré\n");
     }
@@ -114,24 +73,9 @@ fn a_typo_suggests_the_nearest_name() {
 }
 
 #[test]
-fn search_ranks_and_do_only_plans() {
-    let user = User::new();
-    assert_eq!(
-        column(&user.call("search find the Hacker News frontpage -n 1"), "command"),
-        json!(["hackernews top"])
-    );
-    user.call("search ' '").fails("invalid_input", 2, "empty");
-    user.adapter("yard/fell", "description: Fell a tree\nargs: { tree: { required: true } }\npipeline: [{ exec: { command: touch, args: [ran] } }]");
-    let plan = user.call("do fell that tree").data();
-    assert_eq!(plan["match"]["invocation"], "helve yard fell --tree <str>");
-    assert_eq!(plan["candidates"][0]["args_schema"]["required"], json!(["tree"]));
-    assert_eq!(user.read("ran"), None);
-}
-
-#[test]
 fn bundled_and_built_in_operations_can_be_hidden() {
-    assert_eq!(alone().call("list").data(), json!([]));
-    alone().call("git log").fails("invalid_input", 2, "unknown site");
+    assert_eq!(User::alone().call("list").data(), json!([]));
+    User::alone().call("git log").fails("invalid_input", 2, "unknown site");
     assert_eq!(User::new().run("describe extract").json()["source"], "builtin");
 }
 
@@ -149,7 +93,7 @@ fn an_adapter_for_a_missing_back_end_loads_and_says_so() {
 
 #[test]
 fn what_init_writes_passes_lint_and_runs() {
-    let user = alone();
+    let user = User::alone();
     user.call("init yard find").data();
     user.call("init yard say -t bridge").data();
     user.call("init yard say").fails("invalid_input", 2, "exists already");
@@ -161,7 +105,7 @@ fn what_init_writes_passes_lint_and_runs() {
 
 #[test]
 fn lint_takes_a_file_a_site_or_a_tree() {
-    let user = alone();
+    let user = User::alone();
     let broken = "pipeline:\n  - set: { a: '${{ 1 + }}' }";
     user.write("pack/t/old.yaml", broken);
     let new = user.write("pack/t/new.yaml", format!("{READ}{broken}"));
@@ -180,7 +124,7 @@ fn lint_takes_a_file_a_site_or_a_tree() {
 
 #[test]
 fn concurrent_additions_are_all_kept() {
-    let user = alone();
+    let user = User::alone();
     let adding = (0..8).map(|n| {
         user.write(&format!("p{n}/adapters/s{n}/op.yaml"), saying("x"));
         user.command(&format!("add dir p{n}/adapters")).spawn().unwrap()

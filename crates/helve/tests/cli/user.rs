@@ -12,6 +12,11 @@ use tempfile::TempDir;
 /// The head of a `helve: 1` adapter that only reads.
 pub(crate) const READ: &str = "helve: 1\noperation_effect: read\n";
 
+/// An adapter that answers with its own description.
+pub(crate) fn saying(words: &str) -> String {
+    format!("description: {words}\npipeline: [{{ exec: {{ command: echo, args: [{words}] }} }}]\n")
+}
+
 pub(crate) struct User {
     dir: TempDir,
     env: Vec<(String, String)>,
@@ -20,6 +25,11 @@ pub(crate) struct User {
 impl User {
     pub(crate) fn new() -> Self {
         Self { dir: TempDir::new().unwrap(), env: Vec::new() }.env("HELVE_ALLOW_LOCAL", "1")
+    }
+
+    /// A user with no operations but those that a test adds.
+    pub(crate) fn alone() -> Self {
+        Self::new().env("HELVE_NO_BUNDLED", "1")
     }
 
     /// A user whose one adapter is `t op`.
@@ -137,6 +147,12 @@ impl Ran {
         let mut envelope = self.json();
         assert_eq!(envelope["ok"], true);
         envelope["data"].take()
+    }
+
+    /// One field of every row.
+    #[track_caller]
+    pub(crate) fn column(&self, field: &str) -> Value {
+        self.data().as_array().unwrap().iter().map(|row| row[field].clone()).collect()
     }
 
     /// The error of a failure that has this code and status, and `words` in its message.

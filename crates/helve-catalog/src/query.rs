@@ -1,0 +1,297 @@
+//! A request as the things that it asks for. Each of its words becomes one concept, with
+//! every reading that the catalog, the lexicon and the word table allow.
+
+use std::collections::BTreeMap;
+
+use crate::document::SITE_MARK;
+use crate::intent::{self, Kind, Piece};
+use crate::lexicon::{self, CHINESE, MAX_KEY_UNITS, NICKNAMES, SYNONYMS};
+use crate::segment::Segment;
+use crate::table::{self, Word};
+use crate::text::{self, is_unspaced};
+
+/// Words of a request past this many, stop words aside, are not looked up.
+const MAX_WORDS: usize = 64;
+
+/// The most words that a synonym, or a compound in the catalog, is written as.
+const MAX_PHRASE_WORDS: usize = 4;
+
+/// A longer word is no typo, and a shorter one could be a typo of too many.
+const TYPO_BYTES: std::ops::RangeInclusive<usize> = 4..=32;
+const TWO_EDITS_FROM_BYTES: usize = 8;
+const MAX_GUESSES: usize = 3;
+
+/// What a value in a request counts for, beside a word of prose.
+const PADDING: f32 = 0.999;
+const QUOTED: f32 = 0.2;
+const IDENTIFIER: f32 = 0.3;
+const URL: f32 = 0.45;
+const KIND: f32 = 0.6;
+const HOST: f32 = 0.7;
+const EXTENSION: f32 = 0.8;
+
+/// How surely a reading stands for a word, beside the word itself.
+const CORRECTION: f32 = 0.9;
+const SYNONYM: f32 = 0.8;
+const GUESS: f32 = 0.7;
+
+/// From here on a reading is taken for what was meant, and can name a site.
+pub(crate) const SURE: f32 = 0.85;
+
+/// One thing that a request asks for.
+#[derive(Debug, Default)]
+pub(crate) struct Concept {
+    /// How much it counts for, before its rarity and meaning are weighed.
+    pub(crate) weight: f32,
+    /// The terms that may stand for it, and how surely.
+    pub(crate) terms: BTreeMap<String, f32>,
+    /// The rows whose sum is its meaning. The first is the nearest to what was typed.
+    pub(crate) words: Vec<(Word, f32)>,
+}
+
+/// An analysed request.
+#[derive(Debug)]
+pub(crate) struct Query {
+    pub(crate) concepts: Vec<Concept>,
+    /// The marked terms by which it names sites, and how surely.
+    pub(crate) sites: BTreeMap<String, f32>,
+}
+
+impl Concept {
+    /// Adds a reading, with one weight for matching its term and one for its meaning.
+    fn read_as(&mut self, word: &str, lexical: f32, semantic: f32) {
+        raise(&mut self.terms, text::stem(word), lexical);
+        if let Some(word) = Word::of(word).filter(|_| semantic > 0.0)
+            && self.words.iter().all(|(known, _)| *known != word)
+        {
+            self.words.push((word, semantic));
+        }
+    }
+
+    /// Adds a reading of several words, which together mean as much as one would.
+    fn read_as_all(&mut self, words: &[&str], lexical: f32, semantic: f32) {
+        for word in words.iter().filter(|word| !lexicon::is_stop_word(word)) {
+            self.read_as(word, lexical, semantic / (words.len() as f32).sqrt());
+        }
+    }
+}
+
+fn raise(weights: &mut BTreeMap<String, f32>, key: String, weight: f32) {
+    let known = weights.entry(key).or_default();
+    *known = known.max(weight);
+}
+
+/// The name in a URL's host: `example` in `https://www.example.com/`.
+fn host_name(url: &str) -> Option<String> {
+    let labels: Vec<_> = url.split(['/', '?', '#']).nth(2)?.rsplit('.').skip(1).collect();
+    // The `co` of `co.uk` is a part of the ending.
+    labels
+        .into_iter()
+        .find(|label| !["co", "com", "org", "ac", "gov"].contains(label))
+        .map(text::fold)
+}
+
+/// The words of a request with their weights. A value counts for its kind, since `report.pdf`
+/// asks for something that reads a PDF and not for a report.
+fn weighted_words(request: &str, vocabulary: &Vocabulary<'_>) -> Vec<(String, f32)> {
+    let mut texts: Vec<(String, f32)> = Vec::new();
+    let mut add = |text: &str, weight: f32| match texts.last_mut() {
+        // A Chinese term may span pieces.
+        Some((last, same)) if *same == weight => last.extend([" ", text]),
+        _ => texts.push((text.to_owned(), weight)),
+    };
+    for Piece { kind, text, .. } in intent::pieces(request) {
+        match kind {
+            Kind::Word | Kind::Number | Kind::Flag => add(text, 1.0),
+            Kind::Quoted => add(text, QUOTED),
+            Kind::Url => {
+                add("url", URL);
+                let site = host_name(text).filter(|name| vocabulary.has_site(name));
+                add(&site.unwrap_or_default(), HOST);
+            }
+            Kind::Email => add("email", KIND),
+            Kind::Path => {
+                add("file", KIND);
+                add(intent::extension(text).unwrap_or_default(), EXTENSION);
+            }
+            Kind::Date => {}
+            Kind::Identifier => match intent::sigil(text) {
+                Some((noun, _)) => add(noun, KIND),
+                None => add(text, IDENTIFIER),
+            },
+        }
+    }
+    let words = |(text, weight): (String, f32)| {
+        lexicon::words(&text).into_iter().map(move |word| (word, weight))
+    };
+    texts.into_iter().flat_map(words).collect()
+}
+
+impl Query {
+    pub(crate) fn new(request: &str, catalog: &[Segment<'_>]) -> Self {
+        let vocabulary = Vocabulary(catalog);
+        let mut words = weighted_words(request, &vocabulary);
+        let keeps_filler = words.iter().all(|(word, _)| lexicon::is_filler(word));
+        let is_telling = |word: &str| keeps_filler || !lexicon::is_filler(word);
+        let telling = words.iter().enumerate().filter(|(_, (word, _))| is_telling(word));
+        words.truncate(telling.map(|(at, _)| at).nth(MAX_WORDS).unwrap_or(usize::MAX));
+        let (words, weights): (Vec<_>, Vec<_>) = words.into_iter().unzip();
+
+        let concept = |(word, weight): (&String, f32)| {
+            let weight = if lexicon::is_padding(word) { weight * PADDING } else { weight };
+            let mut concept = Concept { weight, ..Concept::default() };
+            if is_telling(word) {
+                vocabulary.read_word(word, &mut concept);
+            }
+            concept
+        };
+        let mut concepts: Vec<_> = words.iter().zip(weights).map(concept).collect();
+        let stems: Vec<_> = words.iter().map(|word| text::stem(word)).collect();
+        for start in 0..words.len() {
+            for end in start + 2..=words.len().min(start + MAX_KEY_UNITS) {
+                let mut members: Vec<_> =
+                    (start..end).filter(|&at| is_telling(&words[at])).collect();
+                members.extend(members.is_empty().then_some(start));
+                for at in members {
+                    vocabulary.read_phrase(
+                        &words[start..end],
+                        &stems[start..end],
+                        &mut concepts[at],
+                    );
+                }
+            }
+        }
+        concepts.retain(|concept| !concept.terms.is_empty());
+
+        let mut sites = BTreeMap::new();
+        for Concept { weight, terms, .. } in &concepts {
+            for (term, sureness) in terms.iter().filter(|(_, sureness)| **sureness >= SURE) {
+                raise(&mut sites, format!("{SITE_MARK}{term}"), sureness * weight);
+            }
+        }
+        Self { concepts, sites }
+    }
+}
+
+/// The words that the catalog uses.
+struct Vocabulary<'a>(&'a [Segment<'a>]);
+
+impl Vocabulary<'_> {
+    fn has_term(&self, term: &str) -> bool {
+        self.0.iter().any(|segment| segment.frequency(term) > 0)
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.has_term(&text::stem(word))
+    }
+
+    fn has_site(&self, name: &str) -> bool {
+        let mut slugs = NICKNAMES.words(name).into_iter().chain([name]);
+        slugs.any(|slug| {
+            self.has_term(&format!("{SITE_MARK}{}", text::stem(&slug.replace('-', ""))))
+        })
+    }
+
+    fn read_word(&self, word: &str, concept: &mut Concept) {
+        if word.contains(is_unspaced) {
+            let english = CHINESE.words(word);
+            let is_term = !english.is_empty() || !NICKNAMES.words(word).is_empty();
+            for pair in lexicon::pairs(word) {
+                raise(&mut concept.terms, pair, if is_term { 0.5 } else { 1.0 });
+            }
+            raise(&mut concept.terms, word.to_owned(), 1.0);
+            concept.read_as_all(&english, 1.0, 1.0);
+            self.read_nickname(word, concept);
+            return;
+        }
+        let (is_listed, is_english) = (self.has(word), Word::of(word).is_some());
+        // A number or a letter that no operation has is an argument.
+        if is_listed || (word.len() > 1 && !word.bytes().all(|byte| byte.is_ascii_digit())) {
+            concept.read_as(word, 1.0, 1.0);
+        }
+        let synonyms = SYNONYMS.words(&text::stem(word));
+        concept.read_as_all(&synonyms, SYNONYM, SYNONYM);
+        if self.read_nickname(word, concept) || is_listed || !synonyms.is_empty() {
+            return;
+        }
+        let corrections = if is_english { Vec::new() } else { self.corrections(word) };
+        for (at, correction) in corrections.iter().enumerate() {
+            concept.read_as(correction, CORRECTION, if at == 0 { 1.0 } else { 0.0 });
+        }
+        if !is_english && corrections.is_empty() {
+            table::parts(word).iter().for_each(|part| concept.read_as(part, GUESS, 1.0));
+            for completion in self.completions(word) {
+                concept.read_as(completion, GUESS, 0.5);
+            }
+        }
+    }
+
+    /// Reads several words as a nickname, a compound or an idiom, if they are one.
+    fn read_phrase(&self, words: &[String], stems: &[String], concept: &mut Concept) {
+        let joined = words.concat();
+        self.read_nickname(&joined, concept);
+        if words.len() > MAX_PHRASE_WORDS {
+            return;
+        }
+        // "list s" and "a bout" are no compounds.
+        let is_compound = words[words.len() - 1].len() > 1
+            && words[0] != "a"
+            && !words.iter().all(|word| lexicon::is_stop_word(word))
+            && text::stem(&joined) != stems[0];
+        if is_compound && self.has(&joined) {
+            concept.read_as(&joined, 1.0, 0.5);
+        }
+        concept.read_as_all(&SYNONYMS.words(&stems.join(" ")), 1.0, SYNONYM);
+    }
+
+    /// Says whether `name` stands for a site of the catalog.
+    fn read_nickname(&self, name: &str, concept: &mut Concept) -> bool {
+        let slugs = NICKNAMES.words(name).into_iter().map(|slug| slug.replace('-', ""));
+        let known: Vec<_> = slugs.filter(|slug| self.has(slug)).collect();
+        known.iter().for_each(|slug| concept.read_as(slug, 1.0, 1.0));
+        !known.is_empty()
+    }
+
+    fn spellings(&self, start: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(move |segment| segment.spellings(start))
+    }
+
+    /// The catalog's nearest words. Only a long word may be wrong in its first letter, beyond
+    /// a swap or a stray one, since short words are one edit from too many others.
+    fn corrections(&self, word: &str) -> Vec<&str> {
+        if !TYPO_BYTES.contains(&word.len()) || !word.bytes().all(|byte| byte.is_ascii_lowercase())
+        {
+            return Vec::new();
+        }
+        let allowed = if word.len() < TWO_EDITS_FROM_BYTES { 1 } else { 2 };
+        // An edit changes the set of letters by two at most, which is far cheaper to count.
+        let letters = |word: &str| word.bytes().fold(0u32, |set, byte| set | 1 << (byte % 32));
+        let own = letters(word);
+        let is_near = |other: &&str| {
+            other.len().abs_diff(word.len()) <= allowed
+                && (letters(other) ^ own).count_ones() as usize <= 2 * allowed
+        };
+        let starts: &[&str] = if allowed == 1 { &[&word[..1], &word[1..2]] } else { &[""] };
+        let near = starts.iter().flat_map(|start| self.spellings(start)).filter(is_near);
+        let edits = |other: &str| {
+            strsim::osa_distance(word, other) + usize::from(allowed > 1 && word[..1] != other[..1])
+        };
+        let found: Vec<_> = near.map(|other| (edits(other), other)).collect();
+        let fewest = found.iter().map(|(edits, _)| *edits).min().unwrap_or(0).min(allowed);
+        likeliest(found.into_iter().filter(|(edits, _)| *edits == fewest).map(|(_, other)| other))
+    }
+
+    fn completions(&self, word: &str) -> Vec<&str> {
+        if word.len() < 3 { Vec::new() } else { likeliest(self.spellings(word)) }
+    }
+}
+
+/// The commonest few of some guesses at a word.
+fn likeliest<'a>(guesses: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut guesses: Vec<_> = guesses.collect();
+    guesses.sort_unstable();
+    guesses.dedup();
+    guesses.sort_by_cached_key(|guess| (Word::of(guess).map_or(u16::MAX, Word::rank), guess.len()));
+    guesses.truncate(MAX_GUESSES);
+    guesses
+}
