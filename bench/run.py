@@ -1,16 +1,19 @@
 #!/usr/bin/env python3
 """Times whole helve processes beside curl and jq, on loopback, in one run.
 
-usage: bench/run.py [BINARY]
+usage: bench/run.py [BINARY] [--only calls|governance|rows|lookups]
 
 Without BINARY it builds the release one. It needs curl, jq, openssl and GNU time.
 The commands of a comparison take turns, and each figure is a median. Their answers
 are checked before they are timed. The exit status is 1 if a target is missed.
 """
 
+import argparse
+import itertools
 import json
 import os
 import random
+import re
 import shutil
 import ssl
 import statistics
@@ -25,36 +28,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SITES, COMMANDS_PER_SITE = 300, 6
-WORDS = [
-    "search",
-    "list",
-    "read",
-    "fetch",
-    "post",
-    "comment",
-    "user",
-    "profile",
-    "story",
-    "paper",
-    "video",
-    "price",
-    "weather",
-    "issue",
-    "release",
-    "message",
-    "channel",
-    "track",
-    "album",
-    "recipe",
-    "flight",
-    "hotel",
-    "job",
-    "review",
-    "photo",
-    "map",
-    "quote",
-    "news",
-]
+ADDED_SOURCES, SITES_PER_SOURCE, COMMANDS_PER_ADDED_SITE = 4, 1250, 20
+
+# Some thousands of words of the kind that operations are described in.
+LEXICON = ROOT / "crates/helve-catalog/lexicon/synonyms.txt"
+WORDS = list(dict.fromkeys(re.findall("[a-z]{3,}", LEXICON.read_text(encoding="utf-8"))))
+# As in real text, a few of them are very common.
+ZIPF = list(itertools.accumulate(1 / (rank + 10) for rank in range(len(WORDS))))
 
 ADAPTER = """\
 {header}description: {description}
@@ -94,6 +74,12 @@ class Figure:
         target = f"{self.target:g}{self.unit}{verdict}" if self.target else ""
         cells = [self.name, self.ours, self.theirs, f"{self.value:.2f}{self.unit}", target]
         return f"| {' | '.join(cells)} |"
+
+
+@dataclass(frozen=True)
+class Origins:
+    http: str
+    https: str
 
 
 @dataclass(frozen=True)
@@ -138,7 +124,7 @@ class Bench:
         return int(report.read_text()) * 1024 / 1e6
 
     def install(self, command: str, url: str, header: str = STRICT) -> Command:
-        write_adapter(self.folder, "bench", command, header, "Rows to time", url)
+        write_adapter(self.folder / "home/adapters", "bench", command, header, "Rows to time", url)
         return [self.helve, "bench", command, "-f", "json"]
 
     def check(self, command: Command, file: Path) -> None:
@@ -156,17 +142,17 @@ def program(name: str) -> str:
 def write_adapter(
     folder: Path, site: str, command: str, header: str, description: str, url: str
 ) -> None:
-    path = folder / "home" / "adapters" / site / f"{command}.yaml"
+    path = folder / site / f"{command}.yaml"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(ADAPTER.format(header=header, description=description, url=url))
 
 
-def write_catalog(folder: Path) -> None:
-    dice = random.Random(1)
-    for site in range(SITES):
-        for command in dice.sample(WORDS, COMMANDS_PER_SITE):
-            description = " ".join(dice.sample(WORDS, 8))
-            write_adapter(folder, f"site{site}", command, "", description, "https://example.com/")
+def write_catalog(folder: Path, prefix: str, sites: int, commands: int) -> None:
+    dice = random.Random(prefix)
+    for site in range(sites):
+        for command in dice.sample(WORDS[:300], commands):
+            description = "The " + " ".join(dice.choices(WORDS, cum_weights=ZIPF, k=10))
+            write_adapter(folder, f"{prefix}{site}", command, "", description, "https://a.example/")
 
 
 def write_rows(folder: Path, count: int) -> Path:
@@ -174,7 +160,7 @@ def write_rows(folder: Path, count: int) -> Path:
     items = [
         {
             "id": number,
-            "title": " ".join(dice.sample(WORDS, 4)),
+            "title": " ".join(dice.sample(WORDS[:30], 4)),
             "score": dice.randrange(100),
             "author": {"name": f"user_{dice.randrange(1000)}"},
         }
@@ -204,22 +190,22 @@ def write_certificates(folder: Path) -> Path:
 
 
 @contextmanager
-def origins(folder: Path) -> Iterator[tuple[str, str]]:
+def origins(folder: Path) -> Iterator[Origins]:
     script = Path(__file__).with_name("server.py")
     command = [sys.executable, script, folder, folder / "leaf.pem", folder / "leaf.key"]
     pipe = subprocess.PIPE
     with subprocess.Popen(list(map(str, command)), stdin=pipe, stdout=pipe, text=True) as server:
         assert server.stdout
         http, https = server.stdout.readline().split()
-        yield f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}"
+        yield Origins(f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}")
 
 
-def calls(bench: Bench, http: str, https: str) -> Iterator[Figure]:
-    file = write_rows(bench.folder, 30)
+def calls(bench: Bench, at: Origins) -> Iterator[Figure]:
+    file = bench.folder / "30.json"
     for name, command, origin, header, target in [
-        ("A call, `helve: 1` adapter", "strict", http, STRICT, 1.0),
-        ("A call, Uni-CLI adapter", "legacy", http, "", 1.0),
-        ("A call over HTTPS", "secure", https, STRICT, 1.5),
+        ("A call, `helve: 1` adapter", "strict", at.http, STRICT, 1.0),
+        ("A call, Uni-CLI adapter", "legacy", at.http, "", 1.0),
+        ("A call over HTTPS", "secure", at.https, STRICT, 1.5),
     ]:
         ours = bench.install(command, f"{origin}/{file.name}", header)
         curl = [program("curl"), "--silent", "--fail", f"{origin}/{file.name}"]
@@ -229,9 +215,9 @@ def calls(bench: Bench, http: str, https: str) -> Iterator[Figure]:
         yield Figure("its peak memory", f"{own:.1f} MB", f"curl {other:.1f} MB", own, 25, " MB")
 
 
-def governance(bench: Bench, http: str) -> Iterator[Figure]:
+def governance(bench: Bench, at: Origins) -> Iterator[Figure]:
     """The same call with 100 rules, none of which stops it, and the log; and with neither."""
-    call = bench.install("governed", f"{http}/30.json")
+    call = bench.install("governed", f"{at.http}/30.json")
     conditions: list[Callable[[int], object]] = [
         lambda n: {"site": f"site{n}", "command": "post"},
         lambda n: {"resources": {"domains": [f"host{n}.example"]}},
@@ -253,10 +239,10 @@ def governance(bench: Bench, http: str) -> Iterator[Figure]:
         yield Figure(name, f"{own:.2f} ms", f"neither {other:.2f} ms", own / other, target)
 
 
-def rows(bench: Bench, http: str) -> Iterator[Figure]:
+def rows(bench: Bench, at: Origins) -> Iterator[Figure]:
     files = [write_rows(bench.folder, count) for count in (10_000, 100_000, 1_000_000)]
-    small, medium, large = (bench.install(f"n{f.stem}", f"{http}/{f.name}") for f in files)
-    legacy = bench.install("old-rows", f"{http}/{files[1].name}", "")
+    small, medium, large = (bench.install(f"n{f.stem}", f"{at.http}/{f.name}") for f in files)
+    legacy = bench.install("old-rows", f"{at.http}/{files[1].name}", "")
     jq = [program("jq"), JQ, str(files[1])]
     for name, ours in [("`helve: 1`", medium), ("Uni-CLI", legacy)]:
         bench.check(ours, files[1])
@@ -265,19 +251,45 @@ def rows(bench: Bench, http: str) -> Iterator[Figure]:
     yield bench.ratio("1,000,000 rows against 100,000", 5, large, medium, 12)
 
 
-def lookups(bench: Bench, http: str) -> Iterator[Figure]:
-    curl = [program("curl"), "--silent", "--fail", f"{http}/30.json"]
-    for words in (["search", "read the weather news"], ["describe", "bench", "strict"]):
-        yield bench.ratio(f"`{words[0]}`", 200, [bench.helve, *words], curl, None)
+def lookups(bench: Bench, at: Origins) -> Iterator[Figure]:
+    curl = [program("curl"), "--silent", "--fail", f"{at.http}/30.json"]
+    bench.install("described", curl[-1])
+    wordy = "could you please look up the lattest commments on that popular clip and sum them up"
+    searches = {
+        "`search`": ["search", "find the Hacker News frontpage"],
+        "`search`, 16 words with typos": ["search", wordy],
+    }
+    described = {"`describe` of an operation": ["describe", "bench", "described"]}
+    described["`describe` of a site"] = ["describe", "site7"]
+    for name, words in (searches | described | {"`describe` of all sites": ["describe"]}).items():
+        yield bench.ratio(name, 200, [bench.helve, *words], curl, 1.0)
+
+    for source in range(ADDED_SOURCES):
+        folder = bench.folder / f"added{source}"
+        write_catalog(folder, f"pack{source}-", SITES_PER_SOURCE, COMMANDS_PER_ADDED_SITE)
+        bench.output([bench.helve, "add", "dir", str(folder)])
+    update = [bench.helve, "sources", "update", "--pluck", "operations"]
+    if int(bench.output(update)) < 100_000:
+        sys.exit("the added sources were not indexed")
+    for name, words in (searches | described).items():
+        ours = [bench.helve, *words]
+        yield bench.ratio(f"{name}, with 100,000 added", 100, ours, curl, 3.0)
+        if name in searches:
+            yield Figure("its peak memory", "", "", bench.peak_mb(ours), 100, " MB")
 
 
 def main() -> int:
-    if len(sys.argv) < 2:
+    groups = {group.__name__: group for group in (calls, governance, rows, lookups)}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("binary", nargs="?", type=Path)
+    parser.add_argument("--only", choices=groups)
+    options = parser.parse_args()
+    if not options.binary:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    helve = Path(sys.argv[1]).resolve() if sys.argv[1:] else ROOT / "target/release/helve"
+    helve = (options.binary or ROOT / "target/release/helve").resolve()
     with tempfile.TemporaryDirectory(prefix="helve-bench-") as name:
         folder = Path(name)
-        write_catalog(folder)
+        write_catalog(folder / "home/adapters", "site", SITES, COMMANDS_PER_SITE)
         bundle = str(write_certificates(folder))
         env = {"PATH": os.environ["PATH"], "HOME": name, "HELVE_HOME": str(folder / "home")}
         env |= {"HELVE_ALLOW_LOCAL": "1", "SSL_CERT_FILE": bundle, "CURL_CA_BUNDLE": bundle}
@@ -286,10 +298,10 @@ def main() -> int:
         print(f"With {SITES * COMMANDS_PER_SITE:,} adapters installed:\n")
         print("| What | helve | Beside | Figure | At most |\n| --- | --- | --- | --- | --- |")
         missed = 0
-        with origins(folder) as (http, https):
-            groups = [group(bench, http) for group in (governance, rows, lookups)]
-            for group in (calls(bench, http, https), *groups):
-                for figure in group:
+        write_rows(folder, 30)
+        with origins(folder) as servers:
+            for group in [groups[options.only]] if options.only else groups.values():
+                for figure in group(bench, servers):
                     print(figure.row(), flush=True)
                     missed += not figure.is_met
     return 1 if missed else 0

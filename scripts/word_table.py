@@ -10,21 +10,22 @@
 
 usage: scripts/word_table.py [OUTPUT]
 
-The table is committed, so only someone who changes this script runs it. It downloads
-90 MB from Hugging Face and takes about five minutes on two cores.
+The table is committed, so only someone who changes this script runs it. It needs
+Debian's `wamerican`, downloads 90 MB from Hugging Face and takes ten minutes on two cores.
 
 A static table gives each word one vector, and a text the sum of its words' vectors.
 These are distilled from sentence-transformers/all-MiniLM-L6-v2 (Nils Reimers and others,
 Apache-2.0), in Xenova's ONNX export:
 
 1. The words are the whole ones in that model's vocabulary and in RoBERTa's (Facebook AI,
-   MIT), which knows newer ones, and the English words of helve's lexicon. The forms of
-   a word share a row, unless the model tells them apart.
+   MIT), which knows newer ones; those of the SCOWL spelling list (Kevin Atkinson, under
+   its own permissive notice), which knows rarer ones; and those of helve's lexicon.
+   The forms of a word share a row, unless the model tells them apart.
 2. Each row starts as the model's embedding of the word alone.
 3. The model embeds seeded random groups of words, and the rows are fitted so that their
    sums point the same way. A row then holds what its word adds to a text, and its
    length is how much the word matters.
-4. PCA keeps 128 dimensions, which are partly whitened and stored in four bits each.
+4. PCA keeps 160 dimensions, which are partly whitened and stored in four bits each.
 
 `crates/helve-catalog/src/table.rs` describes the file.
 """
@@ -52,27 +53,28 @@ LEXICON = Path(__file__).resolve().parent.parent / "crates/helve-catalog/lexicon
 MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WEB_WORDS = "FacebookAI/roberta-base"
+SPELLING_LIST = Path("/usr/share/dict/american-english")
 
 MAGIC = b"helve-words-1\n"
-DIMENSIONS = 128
+DIMENSIONS = 160
 MAX_BYTES = 4_000_000
 
 # Two forms of a word share a row from this cosine on.
 SAME_MEANING = 0.7
-# Given to a word that only the lexicon has.
-UNKNOWN_RANK = 20_000
-GROUPS_PER_WORD = 8
+# Given to a word that only the lexicon has, and to one that only the spelling list has.
+LEXICON_RANK, RARE_RANK = 20_000, 30_000
+GROUPS = 400_000
 # How strongly a row is held to where it started, in groups' worth of evidence.
-ANCHOR = 2.0
+ANCHOR = 1.0
 ROUNDS = 20
 
 
 @dataclass(frozen=True)
 class Row:
-    """`key` is a word, or a stem followed by `*`. `word` is its commonest spelling."""
+    """`key` is a word, or a stem followed by `*`. `words` share it, the commonest first."""
 
     key: str
-    word: str
+    words: list[str]
     rank: int
 
 
@@ -124,7 +126,9 @@ def ranked_words(model: Model) -> dict[str, int]:
 
     web = json.loads(Path(hf_hub_download(WEB_WORDS, "vocab.json")).read_text(encoding="utf-8"))
     own = [lexicon_words(f"{name}.txt") for name in ("synonyms", "chinese", "nicknames")]
-    ranks = {word: UNKNOWN_RANK for words in own for word in words if not word.isdigit()}
+    listed = re.findall("^[a-z]{3,}$", SPELLING_LIST.read_text(encoding="utf-8"), re.MULTILINE)
+    ranks = dict.fromkeys(listed, RARE_RANK)
+    ranks |= {word: LEXICON_RANK for words in own for word in words if not word.isdigit()}
     for words in (
         in_order(model.tokenizer.get_vocab(), "([a-z]{2,})"),
         in_order(web, "Ġ([A-Za-z]{3,})"),
@@ -133,7 +137,7 @@ def ranked_words(model: Model) -> dict[str, int]:
             ranks[word] = min(rank, ranks.get(word, rank))
     stop = set(lexicon_words("stop.txt"))
     kept = (word for word in ranks if word not in stop and len(word) > 1)
-    return {word: ranks[word] for word in sorted(kept, key=lambda word: (ranks[word], word))}
+    return {word: ranks[word] for word in sorted(kept, key=lambda w: (ranks[w], len(w), w))}
 
 
 def starting_rows(model: Model) -> tuple[list[Row], Matrix]:
@@ -141,29 +145,35 @@ def starting_rows(model: Model) -> tuple[list[Row], Matrix]:
     ranks = ranked_words(model)
     rows: list[Row] = []
     vectors: list[Matrix] = []
-    of_stem: dict[str, Matrix] = {}
+    of_stem: dict[str, tuple[Row, Matrix]] = {}
     for (word, rank), vector in zip(ranks.items(), model.embed(list(ranks)), strict=True):
         shared = of_stem.get(stem(word))
-        if shared is None:
-            of_stem[stem(word)] = vector
-        elif shared @ vector >= SAME_MEANING:
-            continue
-        rows.append(Row(f"{stem(word)}*" if shared is None else word, word, rank))
-        # The commonest words start short, as in smooth inverse frequency weighting.
-        vectors.append(vector * rank / (rank + 100))
+        if shared and shared[1] @ vector >= SAME_MEANING:
+            shared[0].words.extend([word] if rank < RARE_RANK else [])
+        # The model tells rare forms apart mostly by how it cuts them into pieces.
+        elif not shared or rank < RARE_RANK:
+            rows.append(Row(word if shared else f"{stem(word)}*", [word], rank))
+            of_stem.setdefault(stem(word), (rows[-1], vector))
+            # The commonest words start short, as in smooth inverse frequency weighting.
+            vectors.append(vector * rank / (rank + 150))
     return rows, np.array(vectors, np.float32)
 
 
 def fit(model: Model, rows: list[Row], start: Matrix) -> Matrix:
     """Gradient descent on the cosine between each group's sum and the model's embedding."""
     dice = np.random.default_rng(1)
-    count = len(rows) * GROUPS_PER_WORD
-    # Every word gets its turns, in the company of commoner ones, at any position.
-    members = [np.arange(count) % len(rows), *(dice.integers(n, size=count) for n in (3500, 9000))]
+    chances = (np.arange(len(rows)) + 500.0) ** -0.6
+    # Any word, a rare one less often, in the company of two common ones and at any position.
+    members = [dice.choice(len(rows), GROUPS, p=chances / chances.sum())]
+    members += [dice.integers(commonest, size=GROUPS) for commonest in (4000, 9000)]
     groups = dice.permuted(np.stack(members, axis=1), axis=1)
-    targets = model.embed([" ".join(rows[at].word for at in group) for group in groups])
-    places = (np.repeat(np.arange(count), len(members)), groups.ravel())
-    summing = csr_matrix((np.ones(groups.size, np.float32), places), shape=(count, len(rows)))
+
+    def spelled(row: Row) -> str:
+        return row.words[dice.integers(len(row.words))]
+
+    targets = model.embed([" ".join(spelled(rows[at]) for at in group) for group in groups])
+    places = (np.repeat(np.arange(GROUPS), len(members)), groups.ravel())
+    summing = csr_matrix((np.ones(groups.size, np.float32), places), shape=(GROUPS, len(rows)))
 
     table, momentum = start.copy(), np.zeros_like(start)
     for _ in range(ROUNDS):

@@ -77,7 +77,7 @@ impl<'a> Catalog<'a> {
 
     /// Every site, sorted.
     pub fn sites(&self) -> Vec<Site> {
-        self.consult(Check::Affordable, |views| Ok(by_site(views, outline)))
+        self.consult(Check::Outline, |views| Ok(by_site(views, outline)))
     }
 
     /// The operations of one site, sorted.

@@ -50,8 +50,8 @@ const ARGUMENTS: Field = Field { lexical: 0.3, semantic: 0.3, is_prose: false };
 pub(crate) struct Document {
     /// Each term's frequency, weighted by field.
     pub(crate) terms: BTreeMap<Rc<str>, f32>,
-    /// Its rows of the word table, sorted.
-    pub(crate) words: Vec<Word>,
+    /// Its rows of the word table, each with its weight in `vector`.
+    pub(crate) words: BTreeMap<Word, f32>,
     pub(crate) vector: Packed,
     /// How many of `words` it would have without its examples.
     pub(crate) length: usize,
@@ -138,7 +138,7 @@ impl Analyst {
             .iter()
             .all(|word| self.read(word)[0].word.is_some_and(|word| word.rank() < COMMON_RANK));
 
-        let (mut words, mut sum) = (Vec::new(), Sum::default());
+        let mut words = BTreeMap::new();
         let mut add = |field: Field, text: &[String]| {
             let stretch = if field.is_prose { text.len() as f32 / USUAL_WORDS } else { 1.0 };
             let frequency = field.lexical / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * stretch);
@@ -146,19 +146,18 @@ impl Analyst {
                 for Reading { term, word, weight } in self.read(word).iter() {
                     *terms.entry(Rc::clone(term)).or_default() += frequency * weight;
                     if let Some(word) = *word {
-                        sum.add(word.vector(), word.weight() * field.semantic * weight);
-                        words.push(word);
+                        *words.entry(word).or_default() += word.weight() * field.semantic * weight;
                     }
                 }
             }
-            words.sort_unstable();
-            words.dedup();
             words.len()
         };
         let length = own.iter().map(|(field, text)| add(*field, text)).max().unwrap_or(0);
         for example in examples {
             add(EXAMPLE, &telling_words(example));
         }
+        let mut sum = Sum::default();
+        words.iter().for_each(|(word, weight)| sum.add(word.vector(), *weight));
         let takes_query = id.command() == "search"
             || params.iter().any(|param| QUERY_ARGUMENTS.contains(&param.name.as_str()));
         Document { terms, words, vector: sum.pack(), length, takes_query, has_common_site }

@@ -5,11 +5,11 @@
 
 use std::path::Path;
 
+use helve_sys::parallel;
 use helve_sys::stamp::{self, UNSETTLED};
 
 use crate::index::{self, Index};
 use crate::listing::{Inventory, Listing};
-use crate::parallel;
 use crate::sealed::Outdated;
 use crate::store::{Bytes, Store};
 use crate::watch::Checklist;
@@ -28,6 +28,8 @@ pub(crate) enum Check<'a> {
     All,
     /// As much as a quick lookup can afford.
     Affordable,
+    /// Less still: which commands there are, and the first of each site.
+    Outline,
     Site(&'a str),
 }
 
@@ -86,9 +88,10 @@ fn checklists<'a>(views: &[View<'a>], check: Check<'_>) -> Vec<Result<Checklist<
     let sample = SAMPLED_PATHS / fits.iter().filter(|fits| !**fits).count().max(1);
     let list = |(View { index, unsure_of }, fits): (&View<'a>, bool)| match check {
         _ if unsure_of.is_none() => Ok(Checklist::default()),
-        Check::Site(name) => Checklist::of(index.site(name), |_| true),
-        Check::Affordable if !fits => Checklist::sample(index, sample),
-        Check::Affordable | Check::All => Checklist::of(index.sites(), |_| true),
+        Check::Site(name) => Checklist::of(index.site(name), |_| None),
+        Check::Affordable | Check::Outline if !fits => Checklist::sample(index, sample),
+        Check::Outline => Checklist::of(index.sites(), |site| site.commands().next()),
+        Check::Affordable | Check::All => Checklist::of(index.sites(), |_| None),
     };
     views.iter().zip(fits).map(list).collect()
 }

@@ -10,7 +10,6 @@ pub mod intent;
 mod layers;
 mod lexicon;
 mod listing;
-mod parallel;
 mod query;
 mod rank;
 mod sealed;

@@ -21,8 +21,8 @@ const TYPO_BYTES: std::ops::RangeInclusive<usize> = 4..=32;
 const TWO_EDITS_FROM_BYTES: usize = 8;
 const MAX_GUESSES: usize = 3;
 
-/// What a value in a request counts for, beside a word of prose.
-const PADDING: f32 = 0.999;
+/// What padding, and each kind of value, counts for beside a word of prose.
+const PADDING: f32 = 0.4;
 const QUOTED: f32 = 0.2;
 const IDENTIFIER: f32 = 0.3;
 const URL: f32 = 0.45;

@@ -31,14 +31,20 @@ const CHANCE_COSINE: f32 = 0.15;
 /// A term covers a concept in full from this frequency on. An argument's name has less.
 const FULL_FREQUENCY: f32 = 0.65;
 
+const MAX_STRESS: f32 = 1.3;
+
 /// The weights of a score's parts.
-const COVERAGE: f32 = 0.5;
-const COSINE: f32 = 0.36;
-const LEXICAL: f32 = 0.16;
-const SITE: f32 = 0.11;
-const COMMON_SITE: f32 = 0.06;
+const COVERAGE: f32 = 0.34;
+/// Coverage by the words that the operation's text stresses.
+const STRESS: f32 = 0.2;
+/// The share of the operation's text that the query asks for.
+const RELEVANCE: f32 = 0.11;
+const COSINE: f32 = 0.29;
+const LEXICAL: f32 = 0.14;
+const SITE: f32 = 0.08;
+const COMMON_SITE: f32 = 0.025;
 /// On a site that is named, the words that fit nothing may be what to search for.
-const LEFTOVERS: f32 = 0.09;
+const LEFTOVERS: f32 = 0.08;
 const BOILERPLATE: f32 = 0.08;
 /// More words cover more by chance.
 const LENGTH: f32 = 0.035;
@@ -60,7 +66,9 @@ struct Signals {
 
 /// A concept, weighed against the catalog.
 struct Ask<'a> {
-    /// Its share of the query.
+    /// As in its [`Concept`].
+    weight: f32,
+    /// Its share of the query, by its meaning and rarity as well.
     share: f32,
     meaning: Probe,
     /// For each segment, the postings of each of its terms, and how surely that stands for it.
@@ -143,7 +151,7 @@ impl<'a> Ranking<'a> {
                 terms.push(found);
             }
             let share = weight * rarity.of_concept(concept).powf(0.8);
-            asks.push(Ask { share, meaning: meaning.probe(), terms });
+            asks.push(Ask { weight: concept.weight, share, meaning: meaning.probe(), terms });
         }
         let shares: f32 = asks.iter().map(|ask| ask.share).sum();
         asks.iter_mut().for_each(|ask| ask.share /= shares);
@@ -159,7 +167,7 @@ impl<'a> Ranking<'a> {
                 signals.cosine = whole.cosine(vector);
             }
         }
-        let stretch = (total / 3.0).max(1.0).powf(0.35);
+        let stretch = (total / 3.0).max(1.0).powf(0.42);
         Ok(Self { segments, asks, signals, stretch, nearness: HashMap::new() })
     }
 
@@ -191,26 +199,38 @@ impl<'a> Ranking<'a> {
             });
             found.fold(0.0, f32::max)
         };
-        let mut covered: Vec<f32> = self.asks.iter().map(written).collect();
-        for word in segment.words(record)? {
+        // For each concept: how well it is covered, and how well by a word that matters here.
+        let mut covered: Vec<_> = self.asks.iter().map(|ask| (written(ask), 0f32)).collect();
+        let (mut asked_weight, mut total_weight) = (0.0, f32::EPSILON);
+        for (word, weight) in segment.words(record)? {
             let near = |ask: &Ask<'_>| {
                 let beyond_chance = ask.meaning.cosine(word.vector()) - CHANCE_COSINE;
                 (beyond_chance / (1.0 - CHANCE_COSINE)).clamp(0.0, 1.0).powf(0.7)
             };
             let nearness =
                 self.nearness.entry(word).or_insert_with(|| self.asks.iter().map(near).collect());
-            covered
-                .iter_mut()
-                .zip(nearness)
-                .for_each(|(covered, near)| *covered = covered.max(*near));
+            let mut nearest = 0f32;
+            for ((ask, (plain, stressed)), near) in self.asks.iter().zip(&mut covered).zip(nearness)
+            {
+                *plain = plain.max(*near);
+                *stressed = stressed.max(*near * weight.min(MAX_STRESS));
+                nearest = nearest.max(*near * ask.weight);
+            }
+            asked_weight += nearest * weight;
+            total_weight += weight;
         }
-        let coverage: f32 =
-            self.asks.iter().zip(covered).map(|(ask, covered)| ask.share * covered).sum();
+        let (mut coverage, mut stress) = (0.0, 0.0);
+        for (ask, (plain, stressed)) in self.asks.iter().zip(covered) {
+            coverage += ask.share * plain;
+            stress += ask.share * stressed;
+        }
 
         let traits = segment.traits(record);
         let share = |holds: bool| f32::from(u8::from(holds));
         let fit = COSINE * cosine
             + COVERAGE * coverage
+            + STRESS * stress
+            + RELEVANCE * asked_weight / total_weight
             + LEXICAL * lexical
             + site * if traits.has_common_site { COMMON_SITE } else { SITE }
             + LEFTOVERS * share(traits.takes_query) * site * (1.0 - coverage)

@@ -12,8 +12,11 @@ use crate::watch::Checklist;
 /// How many operations get the second pass, beyond those asked for.
 const SHORTLIST: usize = 120;
 
-/// A lower score is no match, and one below `WEAK` is more often wrong than right.
-const FLOOR: f32 = 0.25;
+/// Unless something scores this much, there is no match.
+const MATCH: f32 = 0.25;
+/// What scores less is not shown even then.
+const FLOOR: f32 = 0.18;
+/// What scores less is more often wrong than right.
 const WEAK: f32 = 0.5;
 
 /// What an operation keeps of its score if it cannot run here.
@@ -94,6 +97,9 @@ pub(crate) fn run(
         }
     }
     shortlist.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    if shortlist.first().is_none_or(|(best, _)| *best < MATCH) {
+        return Ok(Vec::new());
+    }
 
     // An obstacle only lowers a score, so this can stop at the first that is too low as it is.
     let mut hits: Vec<(Hit, Place)> = Vec::new();
@@ -113,11 +119,7 @@ pub(crate) fn run(
     for (_, place) in &hits {
         let (layer, segment, record) = locate(*place);
         let Some(root) = views[layer].unsure_of else { continue };
-        let is_own = |file: &str| {
-            file.rsplit_once('.').is_some_and(|(stem, _)| stem == segment.command(record))
-        };
-        let wanted = |file: &str| file.starts_with('_') || is_own(file);
-        let list = Checklist::of([segment.site_of(record)], wanted)?;
+        let list = Checklist::of([segment.site_of(record)], |_| Some(segment.command(record)))?;
         list.batches().try_for_each(|batch| batch.check(root))?;
     }
     Ok(hits.into_iter().map(|(hit, _)| hit).collect())

@@ -15,8 +15,10 @@ use crate::table::Word;
 use crate::vector::Packed;
 use crate::watch::Watch;
 
-/// A posting is a `u32` record and a frequency, in this many steps to one.
-const FREQUENCY_STEPS: f32 = 32.0;
+/// A frequency or a weight is stored in a byte, in this many steps to one.
+const STEPS: f32 = 32.0;
+
+/// A posting is a `u32` record and a frequency.
 const POSTING_BYTES: usize = 5;
 
 #[derive(Archive, Serialize, Clone, Copy, Default)]
@@ -103,7 +105,7 @@ pub(crate) struct SiteView<'a> {
 pub(crate) struct Postings<'a>(&'a [[u8; POSTING_BYTES]]);
 
 fn posting(&[a, b, c, d, steps]: &[u8; POSTING_BYTES]) -> (usize, f32) {
-    (u32::from_le_bytes([a, b, c, d]) as usize, f32::from(steps) / FREQUENCY_STEPS)
+    (u32::from_le_bytes([a, b, c, d]) as usize, f32::from(steps) / STEPS)
 }
 
 impl Postings<'_> {
@@ -172,9 +174,16 @@ impl<'a> Segment<'a> {
         &self.root.records[record].traits
     }
 
-    pub(crate) fn words(&self, record: usize) -> Result<impl Iterator<Item = Word>, Outdated> {
+    /// A record's rows of the word table, each with its weight there.
+    pub(crate) fn words(
+        &self,
+        record: usize,
+    ) -> Result<impl Iterator<Item = (Word, f32)>, Outdated> {
         let bytes = self.root.records[record].words.read(self.block)?;
-        Ok(bytes.as_chunks().0.iter().map(|&row| Word(u16::from_le_bytes(row))))
+        let word = |&[low, high, steps]: &[u8; 3]| {
+            (Word(u16::from_le_bytes([low, high])), f32::from(steps) / STEPS)
+        };
+        Ok(bytes.as_chunks().0.iter().map(word))
     }
 
     pub(crate) fn entry(&self, record: usize) -> Result<Entry, Outdated> {

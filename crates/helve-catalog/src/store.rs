@@ -8,17 +8,21 @@ use std::path::{Path, PathBuf};
 
 use helve_core::Result;
 use helve_sys::fs::{self, Audience, Draft, Lock, Mapping};
+use helve_sys::parallel;
 use helve_sys::stamp::{self, Stamper};
 
 use crate::index::{self, Header, Index, Writer};
 use crate::listing::Folder;
-use crate::parallel;
 use crate::segment::{self, Listed};
 use crate::watch::Watch;
 
 /// The most paths in a segment, unless one site has more. An edit costs the rebuilding of
 /// one segment, and a search pays a little for each.
 const SEGMENT_PATHS: usize = 4096;
+
+/// Linux caches a file in pieces as large as the writes were, and maps a whole piece for one
+/// byte of it. Small writes halve the memory of a search in a large index.
+const WRITE_BYTES: usize = 64 << 10;
 
 pub(crate) type Bytes = Box<dyn AsRef<[u8]>>;
 
@@ -81,7 +85,9 @@ impl<'a> Store<'a> {
         let save = || {
             if !is_same {
                 let mut draft = Draft::create(&self.path(), Audience::Owner)?;
-                write(&mut |bytes| draft.write(bytes))?;
+                write(&mut |bytes| {
+                    bytes.chunks(WRITE_BYTES).try_for_each(|part| draft.write(part))
+                })?;
                 draft.commit()?;
             }
             Mapping::open(&self.path())

@@ -1,6 +1,6 @@
 //! Directions in the word table's space, in the two forms that a cosine is taken between.
 
-const DIMENSIONS: usize = 128;
+const DIMENSIONS: usize = 160;
 const HALF: usize = DIMENSIONS / 2;
 
 /// What a nibble holds for zero.
@@ -10,7 +10,7 @@ const ZERO: u8 = 8;
 const STEP: f32 = 0.36;
 
 /// A unit vector as it is stored. Byte `i` holds dimension `i` in its low half and
-/// `i + 64` in its high half; then comes the `f32` that scales them to length one.
+/// `i + 80` in its high half; then comes the `f32` that scales them to length one.
 pub(crate) type Packed = [u8; HALF + 4];
 
 fn split(packed: &Packed) -> (&[u8; HALF], f32) {

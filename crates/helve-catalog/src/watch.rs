@@ -75,14 +75,20 @@ impl Batch<'_> {
 }
 
 impl<'a> Checklist<'a> {
-    /// The folders of some sites, and those of their files that `wanted` accepts.
+    /// The folders of some sites, and their files: all, or those that one command is read from.
     pub(crate) fn of(
         sites: impl IntoIterator<Item = SiteView<'a>>,
-        wanted: impl Fn(&str) -> bool,
+        only: impl Fn(SiteView<'a>) -> Option<&'a str>,
     ) -> Result<Self, Outdated> {
         let mut list = Vec::new();
         for site in sites {
-            let files = files(site.watch()?.files).filter(|(name, _)| wanted(name));
+            let is_wanted = |name: &str, command| {
+                name.starts_with('_')
+                    || name.rsplit_once('.').is_some_and(|(stem, _)| stem == command)
+            };
+            let command = only(site);
+            let files = files(site.watch()?.files)
+                .filter(|(name, _)| command.is_none_or(|c| is_wanted(name, c)));
             list.push(([site.name(), ""], site.stamp()));
             list.extend(files.map(|(name, stamp)| ([site.name(), name], stamp)));
         }
@@ -114,6 +120,6 @@ impl<'a> Checklist<'a> {
     }
 
     pub(crate) fn batches(&self) -> impl Iterator<Item = Batch<'_>> {
-        self.0.chunks(64).map(Batch)
+        self.0.chunks(128).map(Batch)
     }
 }

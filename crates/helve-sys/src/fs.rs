@@ -315,7 +315,11 @@ impl Mapping {
         let file = File::open(path).map_err(failure("read", path))?;
         // SAFETY: helve replaces mapped files by rename and never writes to them in
         // place, so the bytes behind this mapping do not change while it lives.
-        unsafe { Mmap::map(&file) }.map(Self).map_err(failure("map", path))
+        let mapping = unsafe { Mmap::map(&file) }.map_err(failure("map", path))?;
+        // Otherwise reading one byte can map two megabytes.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::NoHugePage);
+        Ok(Self(mapping))
     }
 
     /// Stops counting the pages read so far as this process's memory.

@@ -9,6 +9,7 @@ pub mod fs;
 mod home;
 pub mod keychain;
 pub mod output;
+pub mod parallel;
 #[cfg(feature = "process")]
 pub mod process;
 #[cfg(feature = "process")]

@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use helve_core::Contract;
 
-use super::{FREQUENCY_STEPS, Record, Root, Site, Span, Term, Traits};
+use super::{Record, Root, STEPS, Site, Span, Term, Traits};
 use crate::document::Analyst;
 use crate::listing::Entry;
 use crate::sealed::{self, Piece, narrow};
+use crate::table::Word;
 use crate::vector::Sum;
 use crate::watch::Watch;
 
@@ -23,6 +24,10 @@ pub(crate) struct Listed<'a> {
     pub(crate) watch: Watch<&'a [u8]>,
     /// Sorted.
     pub(crate) entries: &'a [Entry],
+}
+
+fn steps(amount: f32) -> u8 {
+    (amount * STEPS).round() as u8
 }
 
 fn likeness(contract: &Contract) -> (&str, String) {
@@ -72,10 +77,15 @@ pub(crate) fn build(sites: &[Listed<'_>]) -> Vec<u8> {
             for (term, frequency) in document.terms {
                 let list = postings.entry(term).or_default();
                 list.extend(number.to_le_bytes());
-                list.push((frequency * FREQUENCY_STEPS).round() as u8);
+                list.push(steps(frequency));
             }
-            let words: Vec<_> = document.words.iter().map(|word| word.0.to_le_bytes()).collect();
-            record.words = Piece::append(&mut block, words.as_flattened());
+            let word = |(word, weight): (Word, f32)| {
+                word.0.to_le_bytes().into_iter().chain([steps(weight)])
+            };
+            record.words = Piece::append(
+                &mut block,
+                &Vec::from_iter(document.words.into_iter().flat_map(word)),
+            );
             record.category = label(&mut root, &contract.category);
             record.effect = contract.effect as u8;
             record.traits = Traits {

@@ -22,9 +22,8 @@ pub(crate) struct Search {
     limit: Option<u16>,
 }
 
-/// What `search` and `do` look for.
+// What `search` and `do` look for. A doc comment here would replace their help text.
 #[derive(Debug, Args)]
-#[command(about = None, long_about = None)]
 pub(super) struct Query {
     /// What you want to do, in plain words
     #[arg(required = true)]
