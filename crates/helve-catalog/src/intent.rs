@@ -3,6 +3,7 @@
 //! Ranking reads the prose and takes each value for its kind only; planning takes the
 //! values for arguments. A value is always a slice of the request, never a rewording.
 
+use crate::lexicon::is_stop_word;
 use crate::text::is_unspaced;
 
 /// What a piece of a request is, judged by how it is written.
@@ -37,6 +38,8 @@ pub struct Piece<'a> {
     pub text: &'a str,
     /// Where that starts in the request, in bytes.
     pub at: usize,
+    /// Whether it is in quotation marks, as a URL or a path may be too.
+    pub is_quoted: bool,
 }
 
 const QUOTES: [(char, char); 7] =
@@ -65,21 +68,27 @@ pub fn pieces(request: &str) -> Vec<Piece<'_>> {
         let length = if let Some((text, length)) = quotation(rest) {
             let kind = Some(classify(text)).filter(|kind| is_never_prose(*kind, text));
             let opening = rest.chars().next().map_or(0, char::len_utf8);
-            pieces.push(Piece { kind: kind.unwrap_or(Kind::Quoted), text, at: at + opening });
+            pieces.push(Piece {
+                kind: kind.unwrap_or(Kind::Quoted),
+                text,
+                at: at + opening,
+                is_quoted: true,
+            });
             length
         } else if let Some((name, length)) = flag(rest) {
             pieces.push(Piece {
                 kind: Kind::Flag,
                 text: name,
                 at: at + rest.find(name).unwrap_or(0),
+                is_quoted: false,
             });
             length
         } else {
-            let token = token(rest, request[..at].ends_with(is_unspaced));
+            let token = token(rest, &request[..at]);
             let text = if is_value && token == "." { token } else { trim(token) };
             if !text.is_empty() {
                 let at = at + token.find(text).unwrap_or(0);
-                pieces.push(Piece { kind: classify(text), text, at });
+                pieces.push(Piece { kind: classify(text), text, at, is_quoted: false });
             }
             token.len()
         };
@@ -130,7 +139,9 @@ fn quotation(rest: &str) -> Option<(&str, usize)> {
     let ends_word = |end: &usize| {
         !inside[end + close.len_utf8()..].starts_with(|c: char| c.is_ascii_alphanumeric())
     };
-    let end = inside.match_indices(close).map(|(end, _)| end).find(ends_word)?;
+    let mut ends = inside.match_indices(close).map(|(end, _)| end).filter(ends_word);
+    // A Windows folder ends in what looks like an escape.
+    let end = ends.clone().find(|&end| !inside[..end].ends_with('\\')).or(ends.next())?;
     Some((&inside[..end], rest.len() - inside.len() + end + close.len_utf8()))
 }
 
@@ -147,18 +158,20 @@ fn flag(rest: &str) -> Option<(&str, usize)> {
 
 /// The start of `rest` that is one word or value. Chinese has no spaces, so there a value
 /// begins and ends where the script changes.
-fn token(rest: &str, follows_chinese: bool) -> &str {
+fn token<'a>(rest: &'a str, before: &str) -> &'a str {
     let token = rest.split(is_break).next().unwrap_or(rest);
     let starts_chinese = token.starts_with(is_unspaced);
-    if !follows_chinese && !starts_chinese {
+    if !before.ends_with(is_unspaced) && !starts_chinese {
         return token;
     }
     let opens_quote = |c| QUOTES.iter().any(|(open, _)| *open == c);
     let is_end = |c| is_unspaced(c) != starts_chinese || opens_quote(c);
     let end = token.char_indices().skip(1).find(|(_, c)| is_end(*c));
     match end.map(|(end, _)| token.split_at(end)) {
-        // In 报告.pdf the Chinese is the file's name.
-        Some((_, after)) if starts_chinese && after.starts_with('.') => token,
+        // In 报告.pdf the Chinese is the file's name, if a space sets that apart from the request.
+        Some((_, after)) if starts_chinese && after.starts_with('.') && before.ends_with(' ') => {
+            token
+        }
         Some((start, _)) => start,
         None => token,
     }
@@ -191,6 +204,22 @@ fn is_rooted(text: &str) -> bool {
         || (text.len() > 1 && text.starts_with('/') && !text.starts_with("/r/"))
 }
 
+/// `a.pdf`, `src/`, `.gitignore` or `$DIR/a`, but not a bare ending such as `.pdf`.
+fn is_relative_path(text: &str) -> bool {
+    match text.strip_prefix('.') {
+        Some(name) if !name.contains(['.', '/']) => {
+            extension(text).is_none()
+                && name.len() > 2
+                && name.bytes().all(|b| b.is_ascii_lowercase())
+        }
+        _ => {
+            extension(text).is_some()
+                || (text.len() > 1 && text.ends_with('/'))
+                || (text.starts_with(['$', '~']) && text.contains('/'))
+        }
+    }
+}
+
 fn classify(text: &str) -> Kind {
     let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
     let is_scheme =
@@ -211,7 +240,7 @@ fn classify(text: &str) -> Kind {
             && host.ends_with(char::is_alphabetic)
     }) {
         Kind::Email
-    } else if extension(text).is_some() && !text.starts_with('.') {
+    } else if is_relative_path(text) {
         Kind::Path
     } else if is_date {
         Kind::Date
@@ -221,6 +250,7 @@ fn classify(text: &str) -> Kind {
         if is_paper { Kind::Identifier } else { Kind::Number }
     } else if text.len() > 1
         && text.is_ascii()
+        && !text.split('/').all(is_stop_word)
         && (text.starts_with(['@', '#']) || text.trim_matches('/').contains('/') || digits >= 4)
     {
         Kind::Identifier
@@ -254,6 +284,9 @@ mod tests {
             ("open \"my notes.txt\"", &[(Path, "my notes.txt")]),
             ("say \"I have just sent report.pdf\"", &[(Quoted, "I have just sent report.pdf")]),
             ("what's in the users' 'don't stop' list", &[(Quoted, "don't stop")]),
+            ("src/ and/or .gitignore as .pdf", &[(Path, "src/"), (Path, ".gitignore")]),
+            (r#"say "a \"b\" c" in "C:\d\""#, &[(Quoted, r#"a \"b\" c"#), (Path, r"C:\d\")]),
+            ("删除文件报告.pdf", &[]),
             ("is node.js on example.com \"open", &[]),
             ("mail a@b.example on 2024-05-01", &[(Email, "a@b.example"), (Date, "2024-05-01")]),
             (

@@ -31,7 +31,11 @@ const CHANCE_COSINE: f32 = 0.15;
 /// A term covers a concept in full from this frequency on. An argument's name has less.
 const FULL_FREQUENCY: f32 = 0.65;
 
+/// The most that repeating a word can stress it.
 const MAX_STRESS: f32 = 1.3;
+
+/// That of a word outside the table, which is rare, and gets nothing from the cosine.
+const UNKNOWN_STRESS: f32 = 1.5;
 
 /// The weights of a score's parts.
 const COVERAGE: f32 = 0.34;
@@ -70,7 +74,8 @@ struct Ask<'a> {
     weight: f32,
     /// Its share of the query, by its meaning and rarity as well.
     share: f32,
-    meaning: Probe,
+    /// None if the word table knows none of its readings.
+    meaning: Option<Probe>,
     /// For each segment, the postings of each of its terms, and how surely that stands for it.
     terms: Vec<Vec<(Postings<'a>, f32)>>,
 }
@@ -151,7 +156,8 @@ impl<'a> Ranking<'a> {
                 terms.push(found);
             }
             let share = weight * rarity.of_concept(concept).powf(0.8);
-            asks.push(Ask { weight: concept.weight, share, meaning: meaning.probe(), terms });
+            let meaning = (!concept.words.is_empty()).then(|| meaning.probe());
+            asks.push(Ask { weight: concept.weight, share, meaning, terms });
         }
         let shares: f32 = asks.iter().map(|ask| ask.share).sum();
         asks.iter_mut().for_each(|ask| ask.share /= shares);
@@ -204,7 +210,9 @@ impl<'a> Ranking<'a> {
         let (mut asked_weight, mut total_weight) = (0.0, f32::EPSILON);
         for (word, weight) in segment.words(record)? {
             let near = |ask: &Ask<'_>| {
-                let beyond_chance = ask.meaning.cosine(word.vector()) - CHANCE_COSINE;
+                let cosine =
+                    ask.meaning.as_ref().map_or(0.0, |meaning| meaning.cosine(word.vector()));
+                let beyond_chance = cosine - CHANCE_COSINE;
                 (beyond_chance / (1.0 - CHANCE_COSINE)).clamp(0.0, 1.0).powf(0.7)
             };
             let nearness =
@@ -222,7 +230,8 @@ impl<'a> Ranking<'a> {
         let (mut coverage, mut stress) = (0.0, 0.0);
         for (ask, (plain, stressed)) in self.asks.iter().zip(covered) {
             coverage += ask.share * plain;
-            stress += ask.share * stressed;
+            stress +=
+                ask.share * if ask.meaning.is_some() { stressed } else { plain * UNKNOWN_STRESS };
         }
 
         let traits = segment.traits(record);

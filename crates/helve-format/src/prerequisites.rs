@@ -10,7 +10,7 @@ use crate::step::{Action, Step};
 /// Programs that only macOS has.
 const MACOS_PROGRAMS: [&str; 2] = ["osascript", "system_profiler"];
 
-/// Programs that may be there only to start the one that `binary` names.
+/// Programs that may be there only to start those that `binary` and `executables` name.
 const SHELLS: [&str; 3] = ["bash", "sh", "zsh"];
 
 pub(crate) fn read(
@@ -41,6 +41,7 @@ pub(crate) fn read(
     }
     if needs.programs.iter().any(|program| SHELLS.contains(&program.as_str())) {
         needs.programs.extend(label("binary"));
+        needs.programs.extend(fields.or_default("executables", Node::texts)?);
     }
     needs.install = native("install").map(Node::text).transpose()?.or_else(|| label("autoInstall"));
 

@@ -3,6 +3,8 @@
 use helve_catalog::intent::{self, Kind, Piece};
 use helve_core::{Param, ParamKind, ParamType};
 
+const IDENTIFIERS: &[&str] = &["id", "ids", "number", "key", "code", "index", "doi", "ref"];
+
 /// A job that both a written value and an argument can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -51,8 +53,16 @@ fn takes_text(param: &Param) -> bool {
 impl Role {
     /// Those that a value can show by how it is written. Outputs come before inputs,
     /// which are whatever paths are left.
-    pub(super) const OF_VALUES: [Self; 7] =
-        [Self::Url, Self::Email, Self::Date, Self::Output, Self::Input, Self::User, Self::Channel];
+    pub(super) const OF_VALUES: [Self; 8] = [
+        Self::Query,
+        Self::Url,
+        Self::Email,
+        Self::Date,
+        Self::Output,
+        Self::Input,
+        Self::User,
+        Self::Channel,
+    ];
 
     pub(super) fn of(Piece { kind, text, .. }: Piece<'_>) -> Option<Self> {
         match kind {
@@ -94,7 +104,9 @@ impl Role {
             Self::User => (&["user", "username", "handle", "author", "account"], &[]),
             Self::Channel => (&["channel", "subreddit", "tag", "hashtag"], &[]),
             Self::Count => (&["limit", "count", "n", "num", "top", "max", "lines", "tail"], &[]),
-            Self::Query => (&["query", "q", "keyword", "keywords", "term", "search"], &[]),
+            Self::Query => {
+                (&["query", "q", "keyword", "keywords", "term", "search", "pattern"], &[])
+            }
         }
     }
 
@@ -131,17 +143,19 @@ impl Role {
     }
 }
 
-/// An identifier without the mark of its kind: `#12` as `12`, and `r/rust` as `rust`.
-pub(super) fn bare(text: &str) -> &str {
-    intent::sigil(text).map_or(text, |(_, name)| name)
+/// Whether an argument takes the name of something, such as a title or a symbol.
+pub(super) fn is_a_name(param: &Param) -> bool {
+    let others = [Role::Url, Role::Email, Role::Date, Role::Output, Role::Input, Role::Count];
+    takes_text(param)
+        && !is_named(param, IDENTIFIERS)
+        && others.iter().all(|role| role.fit(param) < Some(Fit::Named))
 }
 
 /// Whether a value with no argument of its own role could be meant for `param`.
-pub(super) fn could_be(piece: Piece<'_>, param: &Param) -> bool {
-    const IDENTIFIERS: &[&str] = &["id", "ids", "number", "key", "code", "index", "doi", "ref"];
+pub(super) fn could_be(kind: Kind, param: &Param) -> bool {
     let has_role = |roles: &[Role]| roles.iter().any(|role| role.fit(param).is_some());
     let is_other = has_role(&[Role::Count, Role::Url, Role::Output, Role::Email]);
-    match piece.kind {
+    match kind {
         Kind::Word | Kind::Flag | Kind::Url | Kind::Email => false,
         Kind::Quoted => {
             !has_role(&[Role::Count, Role::Url, Role::Email]) && param.ty != ParamType::Bool

@@ -11,6 +11,13 @@ use crate::app::App;
 use crate::flags;
 use crate::render::{Outcome, safe};
 
+/// How many search results are planned, since one that can use the intent's values may
+/// overtake one that cannot.
+const CONSIDERED: u16 = 12;
+
+/// What a plan keeps of its score if it has no use for a URL, a path or quoted text.
+const IGNORES_A_VALUE: f32 = 0.8;
+
 #[derive(Debug, Args)]
 pub(crate) struct Plan {
     #[command(flatten)]
@@ -41,7 +48,7 @@ fn summary(hit: &Hit, Filled { args, missing, unused, .. }: &Filled) -> Value {
         "weak": hit.is_weak,
     });
     add_availability(&mut summary, hit.obstacle.as_ref());
-    summary["ready"] = (missing.is_empty() && hit.obstacle.is_none()).into();
+    summary["ready"] = (missing.is_empty() && unused.is_empty() && hit.obstacle.is_none()).into();
     summary
 }
 
@@ -86,10 +93,18 @@ fn delivery_spec(intent: &str, contract: &Contract, args: &Object) -> Value {
 
 impl Plan {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
-        let (intent, hits) = (self.query.text(), self.query.hits(app, self.top)?);
-        let plans: Vec<_> =
-            hits.iter().map(|hit| (hit, app.host().fill(&hit.contract, &intent))).collect();
-        let candidate = |(hit, filled): &(&Hit, Filled)| {
+        let intent = self.query.text();
+        let plan = |mut hit: Hit| {
+            let filled = app.host().fill(&hit.contract, &intent);
+            let ignored = filled.unused.iter().filter(|value| value.parse::<f64>().is_err());
+            hit.score *= if ignored.count() > 0 { IGNORES_A_VALUE } else { 1.0 };
+            (hit, filled)
+        };
+        let hits = self.query.hits(app, self.top.max(CONSIDERED))?;
+        let mut plans: Vec<_> = hits.into_iter().map(plan).collect();
+        plans.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
+        plans.truncate(self.top.into());
+        let candidate = |(hit, filled): &(Hit, Filled)| {
             let mut candidate = summary(hit, filled);
             if !self.no_schema {
                 candidate["args_schema"] = hit.contract.input_schema();

@@ -8,6 +8,7 @@ use helve_core::{Effect, Obstacle, Result};
 use serde_json::{Value, json};
 
 use crate::app::App;
+use crate::cli;
 use crate::render::Outcome;
 
 const DEFAULT_LIMIT: u16 = 8;
@@ -57,13 +58,21 @@ impl Query {
 
     /// The best operations. Finding none is an error.
     pub(super) fn hits(&self, app: &App, limit: u16) -> Result<Vec<Hit>> {
-        app.executor.search(&helve_catalog::Search {
+        let mut hits = app.executor.search(&helve_catalog::Search {
             request: &self.text(),
             limit: limit.into(),
             category: self.category.as_deref(),
             effects: &self.effect.concat(),
             only_available: self.available,
-        })
+        })?;
+        let taken = cli::commands();
+        for hit in
+            hits.iter_mut().filter(|hit| taken.iter().any(|word| word == hit.contract.id.site()))
+        {
+            hit.obstacle =
+                Some(Obstacle::new("is hidden by a command of helve's own", "Rename its site."));
+        }
+        Ok(hits)
     }
 }
 

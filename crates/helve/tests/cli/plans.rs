@@ -39,6 +39,11 @@ fn the_bundled_operations_get_their_arguments() {
         ("search wikipedia for ash trees", "wikipedia search 'ash trees'"),
         ("search for dark matter on arxiv, top 3", "arxiv search 'dark matter' --limit 3"),
         ("search wikipedia for an article", "wikipedia search <query>"),
+        ("search arxiv for gpt 4 papers", "arxiv search 'gpt 4 papers'"),
+        ("wikipedia summary of Alan Turing", "wikipedia summary 'Alan Turing'"),
+        ("wikipedia search ash trees", "wikipedia search 'ash trees'"),
+        ("在维基百科搜索人工智能", "wikipedia search 人工智能"),
+        ("git log for src/", "git log --path src/"),
         ("hacker news item 8863", "hackernews item 8863"),
         (
             "download arxiv paper 1706.03762 to ./papers",
@@ -132,7 +137,65 @@ fn only_what_is_unambiguous_and_valid_is_filled() {
             (&filled, &missing, &unused),
             "{intent}"
         );
-        assert_eq!(found["ready"], missing == json!([]));
+        assert_eq!(found["ready"], missing == json!([]) && unused == json!([]));
+    }
+}
+
+#[test]
+fn a_value_is_read_in_its_sentence() {
+    let id = "id: { type: int, required: true }";
+    let limit = "limit: { type: int }";
+    let file = "file: { required: true }, force: { type: bool }";
+    let languages = "from: { choices: [en, fr] }, to: { choices: [en, fr] }";
+    for (args, intent, flags) in [
+        (id, "fell tree 17", "--id 17"),
+        (id, "fell 3 trees", "--id <int>"),
+        (id, "fell the last 3", "--id <int>"),
+        (id, "fell trees older than 30 days", "--id <int>"),
+        (limit, "fell the top twenty", "--limit 20"),
+        (limit, "fell the top twenty five", ""),
+        (limit, "fell the first two hundred", ""),
+        (limit, "fell trees from the last 2 seasons", ""),
+        (limit, "fell trees but keep the last 5", ""),
+        (file, "fell all except keep.txt", "--file <str>"),
+        (file, "fell a.txt without --force", "--file a.txt"),
+        (file, "fell ~bob/a.txt", "--file <str>"),
+        (languages, "fell into fr", "--to fr"),
+        (languages, "fell from en to fr", "--from en --to fr"),
+        (languages, "fell in fr", ""),
+        ("state: { choices: [open, closed] }", "fell closed trees", "--state closed"),
+        (
+            "since: {}, until: {}",
+            "fell from 2024-01-01 to 2024-02-01",
+            "--since 2024-01-01 --until 2024-02-01",
+        ),
+        ("to: { required: true }", "fell from me@a.example", "--to <str>"),
+        (
+            "pattern: { required: true }, dir: {}",
+            "fell for 'a.txt' in src/",
+            "--pattern a.txt --dir src/",
+        ),
+        ("text: { required: true }", r#"fell "a \"b\" c""#, r#"--text 'a "b" c'"#),
+    ] {
+        let found = plan(&having(args), intent)["match"].take();
+        assert_eq!(found["invocation"], format!("helve yard fell {flags}").trim_end(), "{intent}");
+    }
+    let found = plan(&having(file), "fell a.txt --dry-run")["match"].take();
+    assert_eq!((&found["unused"], &found["ready"]), (&json!(["--dry-run"]), &json!(false)));
+}
+
+#[test]
+fn a_write_takes_no_loose_words_or_numbers() {
+    let user = User::alone();
+    let head =
+        "description: Close a ticket\noperation_effect: destructive\npipeline: [{ set: {} }]";
+    for (args, intent, missing) in [
+        ("id: { type: int, required: true }", "close ticket 17", json!([])),
+        ("id: { type: int, required: true }", "close ticket as a duplicate of 17", json!(["id"])),
+        ("query: { required: true }", "close ticket for good", json!(["query"])),
+    ] {
+        user.adapter("desk/close", format!("{head}\nargs: {{ {args} }}"));
+        assert_eq!(plan(&user, intent)["match"]["missing"], missing, "{intent}");
     }
 }
 
@@ -177,7 +240,7 @@ proptest! {
         let found = plan(&user, &format!("yard fell {name}=《{text}》"))["match"].take();
         let line = found["invocation"].as_str().unwrap().replacen("helve", "\"$HELVE\" --dry-run", 1);
         let ran: crate::user::Ran = user.program("sh").args(["-c", &line]).output().unwrap().into();
-        prop_assert_eq!(ran.json()["args"].take(), json!({ name: text }), "{}", line);
+        prop_assert_eq!(ran.json()["args"].take(), json!({ name: text.replace("\\\"", "\"") }), "{}", line);
         prop_assert_eq!(user.read("ran"), None);
     }
 }

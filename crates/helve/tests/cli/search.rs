@@ -178,11 +178,20 @@ fn another_system_s_operation_is_marked_and_refused_only_if_declared() {
 }
 
 #[test]
+fn a_site_that_a_command_hides_is_marked() {
+    let user = User::alone();
+    described(&user, "list/trees", "Count the trees", "");
+    assert_eq!(first(&user, "count trees")["fix"], "Rename its site.");
+}
+
+#[test]
 fn a_poor_match_is_weak_and_none_exits_66() {
     let user = User::new();
     assert_eq!(first(&user, "git commit history")["weak"], false);
     assert_eq!(first(&user, "send a slack message")["weak"], true);
     assert!(user.run("search send a slack message -n 1").text().contains("[weak]"));
+    described(&user, "t/op", "Frobnicate a widget", "");
+    assert_eq!(first(&user, "frobnicate")["weak"], false);
     for query in ["qzxv wvkj", "bake sourdough bread"] {
         user.call(&format!("search {query}")).fails("empty_result", 66, query);
     }
