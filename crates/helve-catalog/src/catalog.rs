@@ -9,7 +9,7 @@ use crate::layers::{self, Check, View};
 use crate::listing::{Entry, Listing};
 use crate::sealed::Outdated;
 use crate::search::{self, Hit, Search};
-use crate::segment::SiteView;
+use crate::segment::{Segment, SiteView};
 
 /// Every source. Each question is answered from their indexes, brought up to date first.
 pub struct Catalog<'a> {
@@ -73,6 +73,13 @@ impl<'a> Catalog<'a> {
     pub fn update(&self) -> usize {
         let count = |parts: &[SiteView<'_>]| outline(parts).commands.len();
         self.consult(Check::All, |views| Ok(by_site(views, count).into_iter().sum()))
+    }
+
+    /// The number of operations that did not load, as of the last question.
+    pub fn broken(&self) -> usize {
+        self.consult(Check::Nothing, |views| {
+            Ok(views.iter().flat_map(|view| &view.index.segments).map(Segment::broken).sum())
+        })
     }
 
     /// Every site, sorted.

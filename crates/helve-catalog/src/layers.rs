@@ -31,6 +31,8 @@ pub(crate) enum Check<'a> {
     /// Less still: which commands there are, and the first of each site.
     Outline,
     Site(&'a str),
+    /// No file, because another question has just looked.
+    Nothing,
 }
 
 /// One source's index, and what is known of it.
@@ -88,6 +90,7 @@ fn checklists<'a>(views: &[View<'a>], check: Check<'_>) -> Vec<Result<Checklist<
     let sample = SAMPLED_PATHS / fits.iter().filter(|fits| !**fits).count().max(1);
     let list = |(View { index, unsure_of }, fits): (&View<'a>, bool)| match check {
         _ if unsure_of.is_none() => Ok(Checklist::default()),
+        Check::Nothing => Ok(Checklist::default()),
         Check::Site(name) => Checklist::of(index.site(name), |_| None),
         Check::Affordable | Check::Outline if !fits => Checklist::sample(index, sample),
         Check::Outline => Checklist::of(index.sites(), |site| site.commands().next()),

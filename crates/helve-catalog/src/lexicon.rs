@@ -1,4 +1,4 @@
-//! The vocabulary under `lexicon/`: stop words, synonyms, site nicknames and Chinese.
+//! The vocabulary under `lexicon/`: stop words, padding, synonyms, site nicknames and Chinese.
 
 use std::cmp::Ordering;
 

@@ -4,7 +4,7 @@
 //! BM25F, and whether its site is named. A second asks of the best few how much of the
 //! query each one covers, word by word, with near meanings counting in part.
 //!
-//! The weights were fitted to model-labelled requests that are kept apart from the sets
+//! The weights and exponents were fitted to model-labelled requests that are kept apart from the sets
 //! that `docs/search.md` reports on.
 
 use std::collections::{BinaryHeap, HashMap};
@@ -125,14 +125,13 @@ impl<'a> Ranking<'a> {
         let mut gains = Vec::new();
 
         for concept in &query.concepts {
-            let weight = concept.weight
-                * concept.words.first().map_or(1.0, |(word, _)| word.weight()).powf(0.9);
+            let telling = concept.words.first().map_or(1.0, |(word, _)| word.weight());
+            let (weight, rare) = (concept.weight * telling.powf(0.9), rarity.of_concept(concept));
             let mut meaning = Sum::default();
-            concept
-                .words
-                .iter()
-                .for_each(|(word, share)| meaning.add(word.vector(), share * word.weight()));
-            whole.add_direction(&meaning, weight * rarity.of_concept(concept).powf(0.5));
+            for (word, share) in &concept.words {
+                meaning.add(word.vector(), share * word.weight());
+            }
+            whole.add_direction(&meaning, weight * rare.sqrt());
 
             let listed = concept
                 .terms
@@ -155,7 +154,7 @@ impl<'a> Ranking<'a> {
                 }
                 terms.push(found);
             }
-            let share = weight * rarity.of_concept(concept).powf(0.8);
+            let share = weight * rare.powf(0.8);
             let meaning = (!concept.words.is_empty()).then(|| meaning.probe());
             asks.push(Ask { weight: concept.weight, share, meaning, terms });
         }

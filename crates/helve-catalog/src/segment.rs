@@ -84,6 +84,8 @@ struct Root {
     /// One for each record.
     vectors: Piece,
     text: Vec<u8>,
+    /// The number of records that do not load.
+    broken: u32,
 }
 
 /// A view of one segment.
@@ -132,6 +134,10 @@ impl<'a> Segment<'a> {
     /// The number of its records.
     pub(crate) fn len(&self) -> usize {
         self.root.records.len()
+    }
+
+    pub(crate) fn broken(&self) -> usize {
+        self.root.broken.to_native() as usize
     }
 
     fn bytes(&self, span: &ArchivedSpan) -> &'a [u8] {

@@ -6,7 +6,7 @@ const HALF: usize = DIMENSIONS / 2;
 /// What a nibble holds for zero.
 const ZERO: u8 = 8;
 
-/// Of the steps between nibbles, as a share of a vector's spread. It loses the least.
+/// The step between nibbles, as a share of a vector's spread. This one loses the least.
 const STEP: f32 = 0.36;
 
 /// A unit vector as it is stored. Byte `i` holds dimension `i` in its low half and

@@ -96,6 +96,7 @@ pub(crate) fn build(sites: &[Listed<'_>]) -> Vec<u8> {
             };
             vector = document.vector;
         }
+        root.broken += u32::from(entry.contract.is_err());
         vectors.push(vector);
         root.records.push(record);
     }

@@ -42,12 +42,18 @@ impl Executor {
         }
         let is_filtered =
             search.category.is_some() || !search.effects.is_empty() || search.only_available;
-        Err(if is_filtered {
-            none(" within the filters")
-                .suggest("Leave a filter out. `helve list` shows the categories.")
-        } else {
-            none("").suggest("Try other words, or see everything with `helve list`.")
-        })
+        let (why, advice) = match is_filtered {
+            true => {
+                (" within the filters", "Leave a filter out. `helve list` shows the categories.")
+            }
+            false => ("", "Try other words, or see everything with `helve list`."),
+        };
+        Err(none(why).suggest(match self.catalog().broken() {
+            0 => advice.to_owned(),
+            count => format!(
+                "{advice} {count} adapter(s) do not load and were not searched: see `helve lint`."
+            ),
+        }))
     }
 
     /// Loads one operation, touching no other. An unknown name suggests the nearest.

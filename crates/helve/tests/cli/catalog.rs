@@ -43,6 +43,8 @@ fn a_broken_adapter_disables_only_itself() {
     assert_eq!(user.call("t good").data(), json!([{ "line": "fine" }]));
     assert_eq!(user.call("list").column("auth"), json!(["[broken]", "", "[broken]"]));
     assert_eq!(user.call("search t").column("command"), json!(["t good"]));
+    let unfound = user.call("search qzxv").fails("empty_result", 66, "");
+    assert!(unfound["suggestion"].as_str().unwrap().contains("2 adapter(s) do not load"));
 }
 
 #[test]
