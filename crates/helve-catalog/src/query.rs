@@ -61,11 +61,24 @@ impl Concept {
     /// Adds a reading, with one weight for matching its term and one for its meaning.
     fn read_as(&mut self, word: &str, lexical: f32, semantic: f32) {
         raise(&mut self.terms, text::stem(word), lexical);
-        if let Some(word) = Word::of(word).filter(|_| semantic > 0.0)
-            && self.words.iter().all(|(known, _)| *known != word)
-        {
-            self.words.push((word, semantic));
+        if let Some(word) = Word::of(word).filter(|_| semantic > 0.0) {
+            self.mean(word, semantic);
         }
+    }
+
+    fn mean(&mut self, word: Word, weight: f32) {
+        if self.words.iter().all(|(known, _)| *known != word) {
+            self.words.push((word, weight));
+        }
+    }
+
+    /// Adds the readings of a phrase that it is a word of.
+    fn absorb(&mut self, phrase: &Self) {
+        phrase
+            .terms
+            .iter()
+            .for_each(|(term, sureness)| raise(&mut self.terms, term.clone(), *sureness));
+        phrase.words.iter().for_each(|&(word, weight)| self.mean(word, weight));
     }
 
     /// Adds a reading of several words, which together mean as much as one would.
@@ -110,6 +123,8 @@ fn weighted_words(request: &str, vocabulary: &Vocabulary<'_>) -> Vec<(String, f3
                 add(&site.unwrap_or_default(), HOST);
             }
             Kind::Email => add("email", KIND),
+            // `git.log` is an operation's name.
+            Kind::Path if vocabulary.has_operation(text) => add(text, 1.0),
             Kind::Path => {
                 add("file", KIND);
                 add(intent::extension(text).unwrap_or_default(), EXTENSION);
@@ -117,6 +132,7 @@ fn weighted_words(request: &str, vocabulary: &Vocabulary<'_>) -> Vec<(String, f3
             Kind::Date => {}
             Kind::Identifier => match intent::sigil(text) {
                 Some((noun, _)) => add(noun, KIND),
+                None if vocabulary.has(&text::fold(text)) => add(text, 1.0),
                 None => add(text, IDENTIFIER),
             },
         }
@@ -149,16 +165,14 @@ impl Query {
         let stems: Vec<_> = words.iter().map(|word| text::stem(word)).collect();
         for start in 0..words.len() {
             for end in start + 2..=words.len().min(start + MAX_KEY_UNITS) {
+                let phrase = vocabulary.read_phrase(&words[start..end], &stems[start..end]);
+                if phrase.terms.is_empty() {
+                    continue;
+                }
                 let mut members: Vec<_> =
                     (start..end).filter(|&at| is_telling(&words[at])).collect();
                 members.extend(members.is_empty().then_some(start));
-                for at in members {
-                    vocabulary.read_phrase(
-                        &words[start..end],
-                        &stems[start..end],
-                        &mut concepts[at],
-                    );
-                }
+                members.into_iter().for_each(|at| concepts[at].absorb(&phrase));
             }
         }
         concepts.retain(|concept| !concept.terms.is_empty());
@@ -183,6 +197,12 @@ impl Vocabulary<'_> {
 
     fn has(&self, word: &str) -> bool {
         self.has_term(&text::stem(word))
+    }
+
+    fn has_operation(&self, id: &str) -> bool {
+        id.split_once('.').is_some_and(|(site, command)| {
+            self.0.iter().any(|segment| segment.site(site).is_some_and(|site| site.has(command)))
+        })
     }
 
     fn has_site(&self, name: &str) -> bool {
@@ -227,11 +247,11 @@ impl Vocabulary<'_> {
     }
 
     /// Reads several words as a nickname, a compound or an idiom, if they are one.
-    fn read_phrase(&self, words: &[String], stems: &[String], concept: &mut Concept) {
-        let joined = words.concat();
-        self.read_nickname(&joined, concept);
+    fn read_phrase(&self, words: &[String], stems: &[String]) -> Concept {
+        let (joined, mut concept) = (words.concat(), Concept::default());
+        self.read_nickname(&joined, &mut concept);
         if words.len() > MAX_PHRASE_WORDS {
-            return;
+            return concept;
         }
         // "list s" and "a bout" are no compounds.
         let is_compound = words[words.len() - 1].len() > 1
@@ -242,6 +262,7 @@ impl Vocabulary<'_> {
             concept.read_as(&joined, 1.0, 0.5);
         }
         concept.read_as_all(&SYNONYMS.words(&stems.join(" ")), 1.0, SYNONYM);
+        concept
     }
 
     /// Says whether `name` stands for a site of the catalog.

@@ -46,7 +46,7 @@ impl Filler<'_> {
         (0..self.request.len()).rfind(|&at| self.request.follows(at, CUES))
     }
 
-    /// Where the words start in "summary of Alan Turing", or in "pypi info requests", which
+    /// Where the words start in "summary of Alan Turing", or in "wikipedia search ash", which
     /// is a command line already.
     fn after_command(&self) -> Option<usize> {
         let (request, id) = (&self.request, &self.contract.id);

@@ -22,6 +22,7 @@ fn the_bundled_operations_are_found_by_intent() {
     let user = User::new();
     for (query, command) in [
         ("find the Hacker News frontpage", "hackernews top"),
+        ("git.log", "git log"),
         ("hn search", "hackernews search"),
         ("which files have I modified", "git status"),
         ("scholarly articles on black holes", "arxiv search"),
@@ -45,6 +46,7 @@ fn each_kind_of_wording_finds_its_operation() {
         ("studio/resize", "Change the size of an image"),
         ("shop/listCustomerOrders", "Gives them all"),
         ("ledger/invoices", "查看发票"),
+        ("port8080/open", "Gives a handle"),
         ("cafe/menu", "Crème brûlée and other dishes"),
     ] {
         described(&user, name, description, "");
@@ -64,6 +66,7 @@ fn each_kind_of_wording_finds_its_operation() {
         ("发票", "ledger invoices"),
         ("明天天气怎么样", "sky forecast"),
         ("orders of a customer", "shop listCustomerOrders"),
+        ("list port8080", "port8080 open"),
         ("creme brulee", "cafe menu"),
         ("the tomato needs watering", "zq run"),
         ("shrink \"weather report.png\"", "studio resize"),
