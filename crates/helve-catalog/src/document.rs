@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use helve_core::text::spaced;
 use helve_core::{Contract, OpId};
 
 use crate::lexicon::{self, CHINESE};
@@ -89,13 +90,6 @@ fn readings(word: &str) -> Vec<Reading> {
     let own = english(word, 1.0);
     let parts = if own.word.is_none() { table::parts(word) } else { Vec::new() };
     std::iter::once(own).chain(parts.iter().map(|part| english(part, PART))).collect()
-}
-
-/// `listPullRequests` as `list Pull Requests`.
-fn spaced(name: &str) -> String {
-    let chars: Vec<char> = name.chars().collect();
-    let humps = chars.chunk_by(|a, b| !(a.is_lowercase() && b.is_uppercase()));
-    humps.map(String::from_iter).collect::<Vec<_>>().join(" ")
 }
 
 /// The words of `text` that say something, or all of them if none does.

@@ -30,6 +30,13 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
     start
 }
 
+/// A name with a space before each hump: `listPullRequests` as `list Pull Requests`.
+pub fn spaced(name: &str) -> String {
+    let chars: Vec<char> = name.chars().collect();
+    let humps = chars.chunk_by(|a, b| !(a.is_lowercase() && b.is_uppercase()));
+    humps.map(String::from_iter).collect::<Vec<_>>().join(" ")
+}
+
 /// A size as limits are documented: `256 KiB`, `10 MiB`, or plain bytes.
 pub fn size(bytes: u64) -> String {
     [(30, "GiB"), (20, "MiB"), (10, "KiB")]

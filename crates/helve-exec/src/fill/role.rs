@@ -1,6 +1,7 @@
 //! What an argument is for, judged by its rules, its name and its description.
 
 use helve_catalog::intent::{self, Kind, Piece};
+use helve_core::text::spaced;
 use helve_core::{Param, ParamKind, ParamType};
 
 const IDENTIFIERS: &[&str] = &["id", "ids", "number", "key", "code", "index", "doi", "ref"];
@@ -35,10 +36,7 @@ pub(super) enum Fit {
 
 /// The lower-case words of `pageUrl` or `page_url`.
 fn name_words(param: &Param) -> Vec<String> {
-    let chars: Vec<char> = param.name.chars().collect();
-    let humps = chars.chunk_by(|a, b| !(a.is_lowercase() && b.is_uppercase()));
-    let humps = humps.map(|hump| String::from_iter(hump).to_lowercase());
-    humps.flat_map(|hump| hump.split(['-', '_']).map(str::to_owned).collect::<Vec<_>>()).collect()
+    spaced(&param.name).split([' ', '-', '_']).map(str::to_lowercase).collect()
 }
 
 fn is_named(param: &Param, names: &[&str]) -> bool {
