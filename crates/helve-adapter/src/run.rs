@@ -7,6 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
+use helve_browser::Window;
 use helve_core::{Code, Error, Object, Result, json};
 use helve_exec::Cx;
 use helve_format::step::{Action, Step};
@@ -27,6 +28,8 @@ pub(crate) struct Run<'a> {
     pub(crate) began: Timestamp,
     /// For each `rate_limit` bucket, when it will be full again.
     pub(crate) buckets: Mutex<HashMap<String, Instant>>,
+    /// Opened by the first step that needs it.
+    pub(crate) window: Window,
     /// Started by the first expression that needs it.
     engine: Mutex<Option<Engine>>,
     is_expanding_exec_args: AtomicBool,
@@ -53,6 +56,7 @@ pub(crate) async fn pipeline(adapter: &Adapter, cx: &Cx, mut args: Object) -> Re
         args: args.into(),
         began: Timestamp::now(),
         buckets: Mutex::default(),
+        window: Window::default(),
         engine: Mutex::default(),
         is_expanding_exec_args: AtomicBool::default(),
     };
@@ -70,10 +74,16 @@ pub(crate) async fn pipeline(adapter: &Adapter, cx: &Cx, mut args: Object) -> Re
         }
     }
     let mut state = State { data: Value::Null, vars: json!({}), temp: json!({}) };
-    for (index, step) in adapter.pipeline.iter().enumerate() {
-        cx.enter_step(index, &step.name, step.at);
-        run.step(step, &mut state).await?;
-    }
+    let steps = async {
+        for (index, step) in adapter.pipeline.iter().enumerate() {
+            cx.enter_step(index, &step.name, step.at);
+            run.step(step, &mut state).await?;
+        }
+        Ok::<_, Error>(())
+    };
+    let result = steps.await;
+    run.window.close(cx).await;
+    result?;
     state.data = into_rows(state.data).into();
     if let Some(expect) = &adapter.expect {
         expect::check(&run, expect, &state).await.map_err(|error| error.at(expect.at))?;

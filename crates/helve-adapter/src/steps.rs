@@ -1,5 +1,6 @@
 //! What each step does to the state.
 
+mod browse;
 mod control;
 mod download;
 mod exec;
@@ -42,6 +43,10 @@ pub(crate) async fn perform(
         Action::Extract(step) => text::extract(scope, step)?,
         Action::HtmlToMd => text::html_to_md(scope)?,
         Action::SplitText(step) => text::split(scope, step)?,
+        Action::Browse(step) => match browse::run(scope, step).await? {
+            Some(data) => data,
+            None => return Ok(()),
+        },
 
         // These work on the state in place.
         Action::Select(path) => return shape::select(run, path, state),

@@ -111,7 +111,11 @@ pub(crate) fn in_memory(
 }
 
 /// Makes the index of a source whose operations are fixed.
-pub fn compile(mut entries: Vec<Entry>) -> Vec<u8> {
+pub fn compile(entries: Vec<Entry>) -> Vec<u8> {
+    compile_as(Header::default(), entries)
+}
+
+pub(crate) fn compile_as(header: Header, mut entries: Vec<Entry>) -> Vec<u8> {
     entries.sort_by(|a, b| a.id.cmp(&b.id));
     let sites = entries.chunk_by(|a, b| a.id.site() == b.id.site());
     let sites: Vec<_> = sites
@@ -120,6 +124,6 @@ pub fn compile(mut entries: Vec<Entry>) -> Vec<u8> {
     in_memory(|sink| {
         let mut writer = Writer::new(sink)?;
         writer.add(&segment::build(&sites))?;
-        writer.finish(Header::default())
+        writer.finish(header)
     })
 }

@@ -8,10 +8,10 @@ use std::path::Path;
 use helve_sys::parallel;
 use helve_sys::stamp::{self, UNSETTLED};
 
-use crate::index::{self, Index};
-use crate::listing::{Inventory, Listing};
+use crate::index::Index;
+use crate::listing::{Entry, Inventory, Listing};
 use crate::sealed::Outdated;
-use crate::store::{Bytes, Store};
+use crate::store::{self, Bytes, Store};
 use crate::watch::Checklist;
 
 /// The paths that a quick lookup may look at: in sources that are checked whole, and then
@@ -40,6 +40,8 @@ struct Layer<'a> {
     bytes: Bytes,
     /// None for a source that cannot change.
     store: Option<Store<'a>>,
+    /// What a fixed source's index is made from.
+    entries: Option<fn() -> Vec<Entry>>,
     /// Whether it was brought up to date for this question.
     is_fresh: bool,
 }
@@ -53,9 +55,14 @@ pub(crate) struct View<'a> {
 
 impl<'a> Layer<'a> {
     fn open(source: &'a dyn Listing, cache: &'a Path) -> Option<Self> {
+        let mut entries = None;
         let (bytes, store): (Bytes, _) = match source.inventory() {
             Inventory::Compiled(bytes) => (Box::new(bytes), None),
-            Inventory::Fixed(entries) => (Box::new(index::compile(entries)), None),
+            Inventory::Fixed(list) => {
+                entries = Some(list);
+                (store::open_fixed(cache), None)
+            }
+            Inventory::Empty => return None,
             Inventory::Folder(folder) if !folder.root().is_dir() => return None,
             Inventory::Folder(folder) => {
                 let store = Store::new(folder, cache);
@@ -63,16 +70,16 @@ impl<'a> Layer<'a> {
                 (stored.unwrap_or_else(|| Box::new([])), Some(store))
             }
         };
-        Some(Self { bytes, is_fresh: store.is_none(), store })
+        Some(Self { bytes, is_fresh: store.is_none() && entries.is_none(), store, entries })
     }
 
     fn view(&self, writer: u64) -> Result<View<'_>, Outdated> {
         let index = Index::open(self.bytes.as_ref().as_ref())?;
         let unsure = self.store.as_ref().filter(|_| !self.is_fresh);
         let header = index.header;
-        if unsure.is_some_and(|store| {
-            header.writer != writer || header.root == UNSETTLED || header.root != store.root_stamp()
-        }) {
+        let has_moved =
+            |store: &Store<'_>| header.root == UNSETTLED || header.root != store.root_stamp();
+        if (!self.is_fresh && header.writer != writer) || unsure.is_some_and(has_moved) {
             return Err(Outdated);
         }
         Ok(View { index, unsure_of: unsure.map(|store| store.folder.root()) })
@@ -152,7 +159,12 @@ pub(crate) fn consult<T>(
                     layer.bytes = Box::new([]);
                     store.update()
                 }
-                _ => continue,
+                _ => match layer.entries.filter(|_| {
+                    !layer.is_fresh && (outdated.contains(&at) || round == ROUNDS_WITH_CACHE)
+                }) {
+                    Some(entries) => store::update_fixed(cache, entries()),
+                    None => continue,
+                },
             };
             layer.is_fresh = true;
         }

@@ -15,8 +15,10 @@ pub trait Listing: Send + Sync {
 pub enum Inventory<'a> {
     /// Its index was made at build time by [`crate::compile`].
     Compiled(&'static [u8]),
-    /// It is small and in memory, so it is indexed on each use.
-    Fixed(Vec<Entry>),
+    /// It is part of the program, so it is indexed once by each build. There is one such.
+    Fixed(fn() -> Vec<Entry>),
+    /// It lists nothing.
+    Empty,
     /// It can change between runs.
     Folder(&'a dyn Folder),
 }

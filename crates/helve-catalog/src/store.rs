@@ -12,7 +12,7 @@ use helve_sys::parallel;
 use helve_sys::stamp::{self, Stamper};
 
 use crate::index::{self, Header, Index, Writer};
-use crate::listing::Folder;
+use crate::listing::{Entry, Folder};
 use crate::segment::{self, Listed};
 use crate::watch::Watch;
 
@@ -28,6 +28,24 @@ pub(crate) type Bytes = Box<dyn AsRef<[u8]>>;
 
 /// A site as it is now.
 type Site = (String, Watch<Vec<u8>>);
+
+/// Where the index of the program's own operations is.
+const FIXED_FILE: &str = "builtin";
+
+/// That index as it is stored, however old or damaged.
+pub(crate) fn open_fixed(cache: &Path) -> Bytes {
+    Mapping::open(&cache.join(FIXED_FILE))
+        .map_or_else(|_| Box::new([]) as Bytes, |file| Box::new(file))
+}
+
+pub(crate) fn update_fixed(cache: &Path, entries: Vec<Entry>) -> Bytes {
+    let bytes =
+        index::compile_as(Header { writer: stamp::of_program(), ..Header::default() }, entries);
+    // In a read-only home it is made anew for each question.
+    let _ = Lock::acquire(&cache.join("index.lock"))
+        .and_then(|_lock| fs::write(&cache.join(FIXED_FILE), &bytes, Audience::Owner));
+    Box::new(bytes)
+}
 
 /// The index of one folder.
 pub(crate) struct Store<'a> {

@@ -33,6 +33,9 @@ pub struct Meta {
     /// Whether the service had more rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pagination: Option<Pagination>,
+    /// How many writes the call made, or may have.
+    #[serde(skip)]
+    pub writes: usize,
     /// What the caller should know although the call went on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

@@ -38,6 +38,10 @@ crate::words! {
         OutcomeAmbiguous = "operation_outcome_ambiguous",
         /// The operation needs a back end that is not there.
         ServiceUnavailable = "service_unavailable",
+        /// A browser's session has ended, or could not be had.
+        SessionUnavailable = "session_unavailable",
+        /// A page does not answer.
+        Unresponsive = "unresponsive",
         /// A broken adapter or setting, or a missing program.
         ConfigError = "config_error",
         /// An adapter names a step that does not exist.
@@ -48,6 +52,8 @@ crate::words! {
         SelectorMiss = "selector_miss",
         /// The result failed one of the adapter's `expect` conditions.
         ExpectationFailed = "expectation_failed",
+        /// An element cannot take the input: it is covered, disabled, hidden or read-only.
+        NotActionable = "not_actionable",
         /// An adapter's expression threw.
         ExpressionError = "expression_error",
         /// A body or a program's output passed its size limit.
@@ -81,8 +87,8 @@ impl Code {
         match self {
             Self::InvalidInput => 2,
             Self::EmptyResult | Self::NotFound => 66,
-            Self::UpstreamError | Self::ServiceUnavailable => 69,
-            Self::RateLimited | Self::NetworkError => 75,
+            Self::UpstreamError | Self::ServiceUnavailable | Self::SessionUnavailable => 69,
+            Self::RateLimited | Self::NetworkError | Self::Unresponsive => 75,
             Self::AuthRequired | Self::ChallengeRequired | Self::PermissionDenied => 77,
             Self::LocalLogUnavailable
             | Self::QuotaExhausted

@@ -59,6 +59,15 @@ pub struct Param {
     /// Whether a command line gives it by position.
     #[serde(skip_serializing_if = "is_default")]
     pub positional: bool,
+    /// Whether a positional list takes all the remaining words, each as it is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub variadic: bool,
+    /// Its one-letter flag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub short: Option<char>,
+    /// Whether its value is kept out of records and plans, since it may be a password.
+    #[serde(skip_serializing_if = "is_default")]
+    pub private: bool,
     /// Whether a `bool` flag always takes a word, and reads any it does not know as false.
     #[serde(skip_serializing_if = "is_default")]
     pub lenient: bool,
@@ -128,6 +137,7 @@ impl Param {
     /// How it appears in a usage line.
     pub fn usage(&self) -> String {
         match (self.positional, self.is_needed()) {
+            (true, true) if self.variadic => format!("<{}>...", self.name),
             (true, true) => format!("<{}>", self.name),
             (true, false) => format!("[{}]", self.name),
             (false, false) if self.ty == ParamType::Bool && !self.lenient => {

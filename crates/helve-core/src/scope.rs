@@ -65,7 +65,7 @@ pub struct Resources {
 }
 
 /// Everything that a policy can know about an operation before it runs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     /// The access to each of the six dimensions.
     pub dimensions: BTreeMap<Dimension, Access>,

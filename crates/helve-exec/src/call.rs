@@ -15,6 +15,7 @@ use crate::web::Transport;
 use crate::{Host, Operation};
 
 /// One request to run an operation.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Call {
     /// What to run.
@@ -33,6 +34,8 @@ pub struct Call {
     pub har: Option<PathBuf>,
     /// Records it as this run, whether or not the caller records.
     pub run: Option<(Runs, RunId)>,
+    /// Replaces the site's stored cookies.
+    pub cookies: Option<Vec<(String, String)>>,
     /// Where its arguments came from, for the record.
     pub args_source: &'static str,
 }
@@ -50,6 +53,7 @@ impl Call {
             working_dir: None,
             har: None,
             run: None,
+            cookies: None,
             args_source: "defaults",
         }
     }

@@ -2,6 +2,7 @@
 //! caller's policy before it acts, and notes any write so that a failure can say
 //! whether something may have changed.
 
+mod backend;
 mod credentials;
 mod files;
 mod gate;
@@ -26,7 +27,7 @@ use self::gate::Asked;
 pub(crate) use self::gate::Preview;
 use self::writes::Ledger;
 pub use self::writes::Write;
-use crate::secrets::{Masker, Secrecy, Secrets, is_secret_name};
+use crate::secrets::{MASK, Masker, Secrecy, Secrets, is_secret_name};
 use crate::vault::Account;
 use crate::web::Transport;
 use crate::{Caller, Event, Host};
@@ -54,6 +55,8 @@ pub(crate) struct Grant {
     /// The arguments, as rules and records see them.
     pub(crate) args: Object,
     pub(crate) limit: u64,
+    pub(crate) har: Option<PathBuf>,
+    pub(crate) cookies: Option<Vec<(String, String)>>,
     pub(crate) granted_variables: Option<Arc<[String]>>,
     /// Whether a person must still approve the contract's effect.
     pub(crate) awaits_approval: bool,
@@ -249,7 +252,8 @@ impl Cx {
         meta
     }
 
-    pub(crate) fn host(&self) -> &Host {
+    /// The machine that the call runs on.
+    pub fn host(&self) -> &Host {
         &self.grant.host
     }
 
@@ -262,7 +266,16 @@ impl Cx {
         for value in args.values_mut() {
             masker.value(value);
         }
+        self.hide_private(&mut args);
         args
+    }
+
+    pub(crate) fn hide_private(&self, args: &mut Object) {
+        let is_private =
+            |name: &str| self.contract().param(name).is_some_and(|param| param.private);
+        args.iter_mut()
+            .filter(|(name, _)| is_private(name))
+            .for_each(|(_, value)| *value = MASK.into());
     }
 
     pub(crate) fn denial(&self) -> Option<Denial> {

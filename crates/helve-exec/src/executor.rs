@@ -66,7 +66,9 @@ impl Executor {
         let Admission { checked, mut assessment } = self.admit(&mut call, caller)?;
         let contract = Arc::clone(&call.operation.contract);
         let cx = Cx::new(Grant { is_dry_run: true, ..self.grant(&call, caller, &checked) });
-        let mut args = Value::Object(checked.args.clone());
+        let mut args = checked.args.clone();
+        cx.hide_private(&mut args);
+        let mut args = Value::Object(args);
         let result = match self.host.check_available(&contract) {
             Ok(()) => run(&cx, &call, checked.args).await,
             Err(error) => Err(error),
@@ -121,6 +123,7 @@ impl Executor {
         };
         let mut envelope = seal(&contract, cx.redact(result));
         envelope.meta = cx.meta();
+        envelope.meta.writes = cx.writes();
         envelope.meta.surface = Some(contract.surface);
         envelope.meta.duration_ms =
             u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
@@ -169,6 +172,8 @@ impl Executor {
             timeout: call.timeout.unwrap_or(Duration::from_millis(contract.timeout_ms)),
             args: checked.stated.clone(),
             limit: checked.limit,
+            har: call.har.clone(),
+            cookies: call.cookies.clone(),
             granted_variables: call.operation.granted_variables.clone(),
             awaits_approval: true,
             is_dry_run: false,

@@ -1,5 +1,7 @@
 //! The machine that calls run on, read once at start-up.
 
+mod browser;
+
 use std::path::{Path, PathBuf};
 
 use helve_core::{Error, Result};
@@ -40,7 +42,7 @@ impl Host {
     }
 
     /// The path that a setting names.
-    pub(crate) fn setting_path(&self, setting: &str) -> Option<PathBuf> {
+    pub fn setting_path(&self, setting: &str) -> Option<PathBuf> {
         self.env.setting(setting).map(|path| absolute(path.trim(), &self.env, &self.working_dir))
     }
 
@@ -52,6 +54,11 @@ impl Host {
     /// The folder of the search indexes.
     pub fn cache_dir(&self) -> PathBuf {
         self.home.path("cache")
+    }
+
+    /// The folder of helve's own browser profiles.
+    pub fn browser_profiles_dir(&self) -> PathBuf {
+        self.home.path("browser/profiles")
     }
 
     /// The stored credentials.

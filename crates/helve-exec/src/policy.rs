@@ -1,6 +1,7 @@
 //! Deciding whether a call may run. Rules come first and outrank every approval;
 //! then the profile says whether the effect needs one.
 
+mod fence;
 mod matching;
 mod rules;
 
@@ -12,6 +13,8 @@ use helve_core::{Access, Code, Contract, Dimension, Effect, Error, Object, Resul
 use helve_record::approvals::{Approval, Approvals};
 use serde_json::{Value, json};
 
+pub(crate) use self::fence::Actor;
+pub use self::fence::{Charter, Fence, Locals};
 pub use self::matching::Ruling;
 pub(crate) use self::matching::{Subject, Target, covers_host};
 pub(crate) use self::rules::Bucket;

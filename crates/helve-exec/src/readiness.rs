@@ -1,7 +1,7 @@
 //! Whether an operation could run on this machine, judged without running anything,
 //! sending anything or unlocking a keychain.
 
-use helve_core::{Auth, Code, Contract, Error, Obstacle, Result};
+use helve_core::{Auth, Backend, Code, Contract, Error, Obstacle, Result};
 use helve_sys::process::Program;
 
 use crate::Host;
@@ -20,17 +20,18 @@ impl Host {
     pub fn obstacle(&self, contract: &Contract) -> Option<Obstacle> {
         (self.quarantine(contract))
             .or_else(|| wrong_platform(contract))
-            .or_else(|| missing_backend(contract))
+            .or_else(|| missing_desktop(contract))
+            .or_else(|| self.missing_browser(contract))
             .or_else(|| self.missing_program(contract))
             .or_else(|| self.missing_credential(contract))
     }
 
-    /// Refuses a call that cannot even begin. A missing program or credential is
+    /// Refuses a call that cannot even begin. A missing program, browser or credential is
     /// left to the step that needs it, because a replay needs neither.
     pub(crate) fn check_available(&self, contract: &Contract) -> Result<()> {
         let platform =
             wrong_platform(contract).filter(|_| contract.prerequisites.platforms_declared);
-        let unavailable = platform.or_else(|| missing_backend(contract));
+        let unavailable = platform.or_else(|| missing_desktop(contract));
         let refusal = (self.quarantine(contract).map(|found| (Code::Quarantined, found)))
             .or(unavailable.map(|found| (Code::ServiceUnavailable, found)));
         refusal.map_or(Ok(()), |(code, Obstacle { reason, fix })| {
@@ -45,6 +46,12 @@ impl Host {
             format!("is quarantined: {reason}"),
             "Mend the adapter, or set HELVE_FORCE_QUARANTINE=1 to try it as it is.",
         ))
+    }
+
+    fn missing_browser(&self, contract: &Contract) -> Option<Obstacle> {
+        let error =
+            contract.needs.contains(&Backend::Browser).then(|| self.check_browser())?.err()?;
+        Some(Obstacle::new("needs a browser", error.suggestion.clone().unwrap_or_default()))
     }
 
     fn missing_program(&self, contract: &Contract) -> Option<Obstacle> {
@@ -99,10 +106,10 @@ fn wrong_platform(contract: &Contract) -> Option<Obstacle> {
     Some(Obstacle::new(format!("needs {}", names.join(" or ")), "Run it on that system."))
 }
 
-fn missing_backend(contract: &Contract) -> Option<Obstacle> {
-    let backend = contract.needs.first()?;
-    Some(Obstacle::new(
-        format!("needs the {backend} back end"),
-        "This version of helve has none; use another operation.",
-    ))
+fn missing_desktop(contract: &Contract) -> Option<Obstacle> {
+    let fix = "This version of helve has none; use another operation.";
+    contract
+        .needs
+        .contains(&Backend::Desktop)
+        .then(|| Obstacle::new("needs the desktop back end", fix))
 }

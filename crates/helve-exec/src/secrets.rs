@@ -2,6 +2,7 @@
 //! turn up, in any of the encodings that HTTP traffic is likely to give them.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
@@ -142,6 +143,50 @@ impl Secrets {
 pub(crate) struct Masker {
     automaton: Option<AhoCorasick>,
     spellings: Vec<String>,
+}
+
+/// Masks the passwords that a back end has met, in all that it gives out.
+pub struct Redactor {
+    passwords: VecDeque<String>,
+    pub(crate) masker: Masker,
+}
+
+impl Default for Redactor {
+    fn default() -> Self {
+        Self { passwords: VecDeque::new(), masker: Secrets::default().masker(Secrecy::Known) }
+    }
+}
+
+impl Redactor {
+    /// How many passwords are remembered. The oldest goes first.
+    const KEPT: usize = 256;
+
+    /// Masks `password` from now on.
+    pub fn learn(&mut self, password: &str) {
+        if password.len() < MIN_LENGTH || self.passwords.iter().any(|known| known == password) {
+            return;
+        }
+        self.passwords.push_front(password.to_owned());
+        self.passwords.truncate(Self::KEPT);
+        let mut secrets = Secrets::default();
+        self.passwords.iter().for_each(|password| secrets.add(password, Secrecy::Known, None));
+        self.masker = secrets.masker(Secrecy::Known);
+    }
+
+    /// Masks every string in `value`.
+    pub fn value(&self, value: &mut Value) {
+        self.masker.value(value);
+    }
+
+    /// Masks a message.
+    pub fn text(&self, text: &str) -> String {
+        self.masker.message(text)
+    }
+
+    /// Masks a failure.
+    pub fn error(&self, error: Error) -> Error {
+        self.masker.error(error)
+    }
 }
 
 impl Masker {

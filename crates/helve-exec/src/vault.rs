@@ -163,8 +163,32 @@ impl Vault {
         Ok((!pairs.is_empty()).then_some(Cookies { pairs, file }))
     }
 
+    /// Changes a site's account under its lock.
+    pub fn amend(&self, site: &str, change: impl FnOnce(&mut Account)) -> Result<()> {
+        let _lock = fs::Lock::acquire(&self.lock_file(site)?)?;
+        let mut account = self.account_on_file(site)?;
+        change(&mut account);
+        self.save_account(site, &account)
+    }
+
+    /// Pins a site to `domain`, unless a token has pinned it, and stores its cookies if there are any.
+    pub fn import_cookies(
+        &self,
+        site: &str,
+        domain: &str,
+        pairs: &[(String, String)],
+    ) -> Result<()> {
+        // The domain first: cookies must never be on disk without it.
+        self.amend(site, |account| {
+            let has_token = account.token.is_some() || account.keychain;
+            account.domain.take_if(|pinned| site_of(pinned) != domain && !has_token);
+            account.domain.get_or_insert(domain.to_owned());
+        })?;
+        if pairs.is_empty() { Ok(()) } else { self.save_cookies(site, pairs) }
+    }
+
     /// Replaces a site's cookies.
-    pub fn save_cookies(&self, site: &str, pairs: &[(String, String)]) -> Result<()> {
+    fn save_cookies(&self, site: &str, pairs: &[(String, String)]) -> Result<()> {
         let object: serde_json::Value = pairs.iter().cloned().collect();
         fs::write_durably(
             &self.cookie_file(site)?,

@@ -12,6 +12,7 @@ pub use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 pub use url::Url;
 
 use crate::AddressGuard;
+use crate::har::Observed;
 
 /// Carries single requests: over the network, or from a recording.
 #[async_trait]
@@ -28,6 +29,14 @@ pub trait Transport: Send + Sync {
     fn is_replay(&self) -> bool {
         false
     }
+
+    /// Whether it keeps what it carries.
+    fn is_recording(&self) -> bool {
+        false
+    }
+
+    /// Keeps traffic that something else carried, if it keeps any.
+    fn witness(&self, _traffic: Observed) {}
 }
 
 /// An open WebSocket that carries text.

@@ -58,6 +58,9 @@ fn param(name: Option<&str>, fields: &Fields<'_>, reader: &Reader) -> Result<Par
         description: fields.or_default("description", Node::text)?.trim().to_owned(),
         required: fields.or_default("required", Node::flag)?,
         positional: fields.or_default("positional", Node::flag)?,
+        variadic: false,
+        short: None,
+        private: false,
         lenient: !reader.is_strict(),
         default: fields.optional("default", typed)?,
         rules: Rules {

@@ -1,5 +1,6 @@
 //! The steps of a pipeline. Each kind's options are read beside its type.
 
+mod browser;
 mod http;
 mod program;
 mod shape;
@@ -7,6 +8,7 @@ mod text;
 
 use helve_core::{Backend, Code, Error, Position, Result, spelling};
 
+pub use self::browser::{Browse, Capture, Trigger};
 pub use self::http::{
     Download, Fetch, OAuth2, PageBy, Paginate, Rotation, WebSocket, WebSocketAuth,
 };
@@ -69,7 +71,8 @@ pub enum Action {
     Extract(Extract),
     HtmlToMd,
     SplitText(SplitText),
-    /// A step that belongs to a back end.
+    Browse(Box<Browse>),
+    /// A step that belongs to a back end that helve lacks.
     Needs(Backend),
 }
 
@@ -84,7 +87,7 @@ struct Options<'a, 'b> {
 
 type Read = fn(&Options<'_, '_>) -> Result<Action>;
 
-/// Every action that needs no back end.
+/// Every action that helve can perform.
 const ACTIONS: &[(&str, Read)] = &[
     ("fetch", |o| Fetch::read(o, true).map(|step| Action::Fetch(step.into()))),
     ("fetch_text", |o| Fetch::read(o, false).map(|step| Action::FetchText(step.into()))),
@@ -112,18 +115,21 @@ const ACTIONS: &[(&str, Read)] = &[
     ("extract", |o| Extract::read(o).map(Action::Extract)),
     ("html_to_md", |o| o.map(|_| Ok(Action::HtmlToMd))),
     ("split_text", |o| SplitText::read(o).map(Action::SplitText)),
+    ("navigate", browser::navigate),
+    ("evaluate", browser::evaluate),
+    ("scroll", browser::scroll),
+    ("click", browser::click),
+    ("type", browser::type_text),
+    ("press", browser::press),
+    ("snapshot", browser::snapshot),
+    ("tap", browser::tap),
+    ("intercept", browser::intercept),
 ];
 
-/// Browser steps that only look at a page.
-pub(crate) const BROWSER_READS: &[&str] = &["navigate", "scroll", "snapshot", "wait", "assert"];
-const BROWSER_INPUTS: &[&str] = &["evaluate", "click", "type", "press", "tap", "intercept"];
 const DESKTOP_STEPS: &[&str] = &["applescript", "launch_app", "focus_window"];
 const DESKTOP_PREFIXES: &[&str] = &["ax_", "uia_", "atspi_", "visual_", "compute_", "clipboard_"];
 
 fn backend_of(name: &str) -> Option<Backend> {
-    if BROWSER_READS.contains(&name) || BROWSER_INPUTS.contains(&name) {
-        return Some(Backend::Browser);
-    }
     let is_desktop =
         DESKTOP_STEPS.contains(&name) || DESKTOP_PREFIXES.iter().any(|p| name.starts_with(p));
     is_desktop.then_some(Backend::Desktop)

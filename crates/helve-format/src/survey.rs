@@ -4,7 +4,7 @@
 use helve_core::{Backend, Dimension, Effect};
 use url::Url;
 
-use crate::step::{self, Action, BROWSER_READS, Exec, Fetch, Step};
+use crate::step::{self, Action, Exec, Fetch, Step};
 use crate::template::{Part, Template};
 
 /// The time added to the deadline for a step whose length the file does not bound.
@@ -56,7 +56,7 @@ impl Survey {
             variables: Vec::new(),
             extra_ms: 0,
         };
-        step::walk(steps, &mut |step, action| survey.visit(step, action));
+        step::walk(steps, &mut |_, action| survey.visit(action));
         survey
     }
 
@@ -66,7 +66,7 @@ impl Survey {
             || (self.effect == Effect::Destructive && !declared.covers_delete())
     }
 
-    fn visit(&mut self, step: &Step, action: &Action) {
+    fn visit(&mut self, action: &Action) {
         match action {
             Action::Fetch(fetch) | Action::FetchText(fetch) => self.fetch(fetch),
             Action::Download(download) => {
@@ -98,18 +98,16 @@ impl Survey {
                 self.allow(exec.timeout.as_literal().map_or(LONG_STEP_MS, fixed));
             }
             Action::Wait(ms) => self.allow(*ms),
+            Action::Browse(step) => {
+                add(&mut self.needs, Backend::Browser);
+                add(&mut self.uses, Dimension::Browser);
+                self.raise(if step.is_read() { Effect::Read } else { Effect::UnknownWrite });
+                self.allow(step.waits_ms());
+            }
             Action::Needs(backend) => {
                 add(&mut self.needs, *backend);
-                add(
-                    &mut self.uses,
-                    match backend {
-                        Backend::Browser => Dimension::Browser,
-                        Backend::Desktop => Dimension::Desktop,
-                    },
-                );
-                if !BROWSER_READS.contains(&step.name.as_str()) {
-                    self.raise(Effect::UnknownWrite);
-                }
+                add(&mut self.uses, Dimension::Desktop);
+                self.raise(Effect::UnknownWrite);
             }
             _ => {}
         }

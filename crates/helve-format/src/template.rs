@@ -61,6 +61,13 @@ impl Condition {
 }
 
 impl Template {
+    /// What follows `prefix`, if the text before any hole starts with it.
+    pub(crate) fn strip_prefix(&self, prefix: &str) -> Option<Self> {
+        let (Part::Text(start), rest) = self.parts.split_first()? else { return None };
+        let start = Part::Text(start.strip_prefix(prefix)?.to_owned());
+        Some(Self { parts: std::iter::once(start).chain(rest.iter().cloned()).collect() })
+    }
+
     /// A template with no holes.
     pub fn text(text: &str) -> Self {
         Self { parts: vec![Part::Text(text.to_owned())] }

@@ -6,6 +6,8 @@
 mod live;
 mod resolve;
 mod tls;
+mod tollgate;
 mod websocket;
 
 pub use live::Live;
+pub use tollgate::Tollgate;

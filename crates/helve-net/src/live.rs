@@ -17,7 +17,7 @@ use reqwest::{Client, Proxy, redirect};
 use crate::resolve::{self, Pins};
 use crate::{tls, websocket};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Behind a proxy there may be no name server, and waiting long for one is wasted.
 const PROXIED_LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -28,6 +28,8 @@ pub struct Live {
     http_proxy: Option<String>,
     https_proxy: Option<String>,
     no_proxy: String,
+    /// The size limit of a WebSocket message.
+    pub max_message_bytes: usize,
     pins: Arc<Pins>,
     clients: Mutex<HashMap<Route, Client>>,
 }
@@ -49,9 +51,15 @@ impl Live {
             http_proxy: variable("http_proxy").or_else(|| variable("all_proxy")),
             https_proxy: variable("https_proxy").or_else(|| variable("all_proxy")),
             no_proxy: variable("no_proxy").unwrap_or_default(),
+            max_message_bytes: 16 << 20,
             pins: Arc::default(),
             clients: Mutex::default(),
         }
+    }
+
+    /// Whether the variables name a proxy.
+    pub fn has_proxy(&self) -> bool {
+        self.http_proxy.is_some() || self.https_proxy.is_some()
     }
 
     fn proxy_for(&self, url: &Url) -> Option<String> {

@@ -7,6 +7,7 @@ use helve_core::{Code, Error, Result, text};
 use helve_exec::AddressGuard;
 use helve_exec::web::{self, Request, Socket, StatusCode, header};
 use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::error::CapacityError;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
@@ -14,8 +15,6 @@ use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::Live;
 use crate::live::failure;
-
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 struct Open(WebSocketStream<reqwest::Upgraded>);
 
@@ -53,13 +52,14 @@ pub(crate) async fn open(
         )));
     }
     let stream = response.upgrade().await.map_err(|error| failure(&request.label(), error))?;
-    let config = WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES));
+    let limit = Some(live.max_message_bytes);
+    let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
     Ok(Box::new(Open(WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await)))
 }
 
 fn broken(error: tungstenite::Error) -> Error {
-    if let tungstenite::Error::Capacity(_) = error {
-        let limit = text::size(MAX_MESSAGE_BYTES as u64);
+    if let tungstenite::Error::Capacity(CapacityError::MessageTooLong { max_size, .. }) = error {
+        let limit = text::size(max_size as u64);
         return Error::new(
             Code::ResponseTooLarge,
             format!("a WebSocket message is over the size limit of {limit}"),

@@ -16,6 +16,13 @@ impl Environment {
         Self(std::env::vars_os().filter_map(text).collect())
     }
 
+    /// Gives a variable a value, unless it has one.
+    pub fn suggest(&mut self, name: &str, value: String) {
+        if self.get(name).is_none() {
+            self.0.insert(name.to_owned(), value);
+        }
+    }
+
     /// A variable, unless it is unset or empty.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())

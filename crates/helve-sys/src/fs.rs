@@ -192,6 +192,52 @@ pub fn remove(path: &Path) -> Result<bool> {
     }
 }
 
+/// Removes a folder and all in it, if it is there. Links are not followed.
+pub fn remove_tree(dir: &Path) -> Result<()> {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(failure("remove", dir)),
+    }
+}
+
+/// Copies a file, or the files under a folder, to where only their owner can reach them.
+/// Links, sockets and whatever `is_wanted` turns down by name are left out.
+pub fn copy_tree(from: &Path, to: &Path, is_wanted: &impl Fn(&str) -> bool) -> Result<()> {
+    let kind = fs::symlink_metadata(from).map_err(failure("read", from))?.file_type();
+    if kind.is_file() {
+        create_dir(to.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+        fs::copy(from, to).map_err(failure("copy", from))?;
+    } else if kind.is_dir() {
+        for name in names(from)?.iter().filter(|name| is_wanted(name)) {
+            copy_tree(&from.join(name), &to.join(name), is_wanted)?;
+        }
+    }
+    Ok(())
+}
+
+/// Moves a file, to another disk if need be. It appears at `to` only once it is whole.
+pub fn relocate(from: &Path, to: &Path) -> Result<()> {
+    let mut draft = Draft::create(to, Audience::Anyone)?;
+    if fs::rename(from, to).is_ok() {
+        return Ok(());
+    }
+    let mut source = File::open(from).map_err(failure("read", from))?;
+    io::copy(&mut source, draft.file.as_file_mut()).map_err(failure("write", to))?;
+    draft.commit().and_then(|()| remove(from)).map(drop)
+}
+
+/// Lets its owner run a file.
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    return fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .map_err(failure("write", path));
+    #[cfg(not(unix))]
+    return {
+        let _ = path;
+        Ok(())
+    };
+}
+
 /// Whether anything may be at `path`: a file, a broken link, or something that cannot be looked at.
 pub fn may_exist(path: &Path) -> bool {
     let is_absent = |error: io::Error| {
@@ -262,11 +308,22 @@ pub struct Scratch(tempfile::TempDir);
 impl Scratch {
     /// Makes one in the system's temporary folder.
     pub fn create() -> Result<Self> {
+        Self::create_in(&std::env::temp_dir())
+    }
+
+    /// Makes one whose path is short enough for sockets in it, which have about 100 bytes.
+    pub fn for_sockets() -> Result<Self> {
+        let usual = std::env::temp_dir();
+        let is_too_long = cfg!(unix) && usual.as_os_str().len() > 45;
+        Self::create_in(if is_too_long { Path::new("/tmp") } else { &usual })
+    }
+
+    fn create_in(parent: &Path) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let dir = builder.prefix("helve-").tempdir();
-        dir.map(Self).map_err(failure("create a folder in", &std::env::temp_dir()))
+        let dir = builder.prefix("helve-").tempdir_in(parent);
+        dir.map(Self).map_err(failure("create a folder in", parent))
     }
 
     /// Where it is.

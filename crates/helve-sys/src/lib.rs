@@ -4,9 +4,13 @@
 
 #![expect(clippy::disallowed_methods, clippy::disallowed_types, reason = "this crate owns them")]
 
+#[cfg(feature = "process")]
+pub mod background;
 mod environment;
 pub mod fs;
 mod home;
+#[cfg(feature = "process")]
+pub mod ipc;
 pub mod keychain;
 pub mod output;
 pub mod parallel;

@@ -15,7 +15,7 @@ pub(crate) const NAME: &str = "builtin";
 const OPERATIONS: &[fn() -> Operation] = &[extract::operation, pdf::operation];
 
 pub(crate) struct Builtin {
-    /// Whether the catalog leaves these out. Those typed as one word still run.
+    /// Whether the catalog leaves these out. Those typed as one word, and the browser's, still run.
     pub(crate) is_hidden: bool,
 }
 
@@ -23,16 +23,22 @@ fn operations() -> impl Iterator<Item = Operation> {
     OPERATIONS.iter().map(|operation| operation())
 }
 
+fn entries() -> Vec<Entry> {
+    let contracts = operations().chain(helve_browser::operations()).map(|op| op.contract().clone());
+    contracts.map(|contract| Entry { id: contract.id.clone(), contract: Ok(contract) }).collect()
+}
+
 impl Listing for Builtin {
     fn inventory(&self) -> Inventory<'_> {
-        let contracts = operations().filter(|_| !self.is_hidden).map(|op| op.contract().clone());
-        let entry = |contract: Contract| Entry { id: contract.id.clone(), contract: Ok(contract) };
-        Inventory::Fixed(contracts.map(entry).collect())
+        if self.is_hidden { Inventory::Empty } else { Inventory::Fixed(entries) }
     }
 }
 
 impl Source for Builtin {
     fn load(&self, id: &OpId) -> Option<Result<Operation>> {
+        if id.site() == helve_browser::SITE {
+            return helve_browser::operation(id.command()).map(Ok);
+        }
         let is_offered = !self.is_hidden || id.site() == OpId::CORE;
         operations().find(|operation| is_offered && operation.contract().id == *id).map(Ok)
     }

@@ -19,9 +19,10 @@ use crate::render::Format;
 const AFTER_HELP: &str = "\
 Run an operation:
   helve SITE COMMAND [ARGS]   such as `helve git log --limit 5`; add --help for its flags
-  helve extract URL|FILE      read a page, PDF, feed or file as Markdown";
+  helve extract URL|FILE      read a page, PDF, feed or file as Markdown
+  helve browser VERB [ARGS]   drive a page in a browser; add --help for the verbs";
 
-/// Find and run operations on web APIs and local programs.
+/// Find and run operations on web APIs, browsers and local programs.
 #[derive(Debug, Parser)]
 #[command(name = "helve", bin_name = "helve", no_binary_name = true, after_help = AFTER_HELP, override_usage = "helve [OPTIONS] COMMAND\n       helve [OPTIONS] SITE COMMAND [ARGS]")]
 struct Cli {
@@ -157,6 +158,10 @@ pub(crate) struct Globals {
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) replay: Option<PathBuf>,
 
+    /// If a login is turned down, try once more with the cookies of your own browser
+    #[arg(long, global = true)]
+    pub(crate) auth_retry: bool,
+
     /// Log steps and requests to stderr
     #[arg(short, long, global = true)]
     pub(crate) verbose: bool,
@@ -184,6 +189,7 @@ impl Globals {
             allow_local: later.allow_local || self.allow_local,
             har: later.har.or(self.har),
             replay: later.replay.or(self.replay),
+            auth_retry: later.auth_retry || self.auth_retry,
             verbose: later.verbose || self.verbose,
         }
     }

@@ -4,6 +4,7 @@ pub(crate) mod add;
 pub(crate) mod approvals;
 pub(crate) mod architecture;
 pub(crate) mod auth;
+mod browser;
 pub(crate) mod describe;
 mod doctor;
 pub(crate) mod init;
@@ -34,13 +35,16 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
     let Line { name, globals, command } = line;
     let mut app = App::new(env, globals)?;
     match command {
+        Command::Operation(words) if words[0] == helve_browser::SITE => {
+            browser::dispatch(app, &words)
+        }
         Command::Operation(words) => {
             let invocation = Invocation::parse(&mut app, &words)?;
             let name = invocation.operation.contract().id.to_string();
             present(&app, &name, |app| invocation.run(app))
         }
         Command::Policy(Policy::Check { words }) => {
-            let invocation = Invocation::parse(&mut app, &words)?;
+            let invocation = Invocation::parse(&mut app, &browser::arranged(words))?;
             present(&app, &name, |app| policy::check(app, invocation))
         }
         Command::Policy(Policy::Init) => present(&app, &name, policy::init),

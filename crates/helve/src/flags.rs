@@ -48,15 +48,26 @@ pub(crate) fn parse(contract: &Contract, words: &[String]) -> Result<Flags, Stop
         }
     }
     let mut wants_stdin = false;
-    let mut open = params.iter().filter(|p| p.positional && !matches.contains_id(&id(p)));
+    let mut open =
+        params.iter().filter(|p| p.positional && !matches.contains_id(&id(p))).peekable();
     for word in matches.get_many::<String>(POSITIONALS).into_iter().flatten() {
-        if word == "-" && !words.iter().any(|word| word == "--") {
+        let is_verbatim = open.peek().is_some_and(|param| param.variadic || param.private);
+        if word == "-" && !is_verbatim && !words.iter().any(|word| word == "--") {
             wants_stdin = true;
             continue;
         }
         let word = word.trim_start_matches(SHIELD);
+        if let Some(param) = open.peek().filter(|param| param.variadic) {
+            let list = args.entry(&param.name).or_insert(Value::Array(Vec::new()));
+            list.as_array_mut().into_iter().for_each(|list| list.push(word.into()));
+            continue;
+        }
         let param = open.next().ok_or_else(|| {
-            let word = helve_core::text::excerpt(word, 80);
+            // It may be the rest of a password.
+            let word = helve_core::text::excerpt(
+                if params.iter().any(|p| p.positional && p.private) { "..." } else { word },
+                80,
+            );
             helve_core::Error::invalid_input(format!(
                 "unexpected argument `{word}`; quote text that has spaces"
             ))
@@ -106,6 +117,18 @@ pub(crate) fn line(contract: &Contract, args: &Object) -> String {
 fn is_global(long: &str) -> bool {
     let globals = Globals::augment_args(Command::new("helve"));
     long == "help" || globals.get_arguments().any(|arg| arg.get_long() == Some(long))
+}
+
+/// Whether `word` is a global flag whose value is the next word.
+pub(crate) fn global_takes_value(word: &str) -> bool {
+    let is_it = |arg: &&Arg| {
+        word.strip_prefix("--").is_some_and(|long| arg.get_long() == Some(long))
+            || arg.get_short().is_some_and(|short| word == format!("-{short}"))
+    };
+    Globals::augment_args(Command::new("helve"))
+        .get_arguments()
+        .find(is_it)
+        .is_some_and(|arg| arg.get_action().takes_values())
 }
 
 /// `word` as one word for any POSIX shell, interactive ones included.
@@ -224,6 +247,7 @@ fn flag(param: &Param, is_free: bool, contract: &Contract) -> Arg {
     let long = if is_free { param.flag() } else { format!("arg-{}", param.flag()) };
     let mut arg = Arg::new(id(param))
         .long(long)
+        .short(param.short)
         .value_name(param.ty.as_str())
         .help(explain(param))
         .hide(param.positional || contract.param(&param.name).is_none());

@@ -1,6 +1,7 @@
 //! The `helve` command. It turns a command line into a call or a catalog query,
 //! and renders what comes back; the work is done in the other crates.
 
+mod alias;
 mod app;
 mod builtin;
 mod cli;
@@ -13,7 +14,6 @@ mod registry;
 mod render;
 mod sources;
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use helve_sys::Environment;
@@ -21,11 +21,16 @@ use helve_sys::Environment;
 use crate::render::View;
 
 fn main() -> ExitCode {
-    let words: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let mut arguments = std::env::args_os();
+    let (program, mut words) = (arguments.next().unwrap_or_default(), Vec::from_iter(arguments));
     if let Some(status) = builtin::pdf::serve_if_worker(&words) {
         return status;
     }
-    let env = Environment::capture();
+    if words.first().is_some_and(|first| helve_browser::serve_if_background(first)) {
+        return ExitCode::SUCCESS;
+    }
+    let mut env = Environment::capture();
+    alias::apply(&program, &mut words, &mut env);
     let guessed = View::guess(&words, &env);
     let (outcome, view) = cli::parse(&words)
         .and_then(|line| commands::dispatch(line, env))

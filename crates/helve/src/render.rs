@@ -41,6 +41,8 @@ pub(crate) enum Outcome {
     Brief { envelope: Envelope, columns: Vec<String>, items: Vec<String> },
     /// Findings: as lines for people, and as an envelope in the structured formats.
     Report { envelope: Envelope, lines: Vec<String> },
+    /// A result as another tool prints it: bytes for stdout, and perhaps a line for stderr.
+    Lines { envelope: Envelope, out: Vec<u8>, complaint: Option<String> },
     /// JSON with no envelope.
     Bare(Value),
     /// Bare values, each followed by a terminator.
@@ -93,6 +95,7 @@ impl Outcome {
             Self::Envelope { envelope, .. }
             | Self::Brief { envelope, .. }
             | Self::Report { envelope, .. }
+            | Self::Lines { envelope, .. }
             | Self::Plucked { envelope, .. } => Some(envelope),
             Self::Bare(_) | Self::Text(_) => None,
         }
@@ -146,6 +149,16 @@ impl View {
         }
     }
 
+    /// Whether no flag or variable says how to show a result.
+    pub(crate) fn is_unshaped(&self) -> bool {
+        self.format.is_none() && self.projection.is_none()
+    }
+
+    /// This view, with the format of `other` if it has none.
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self { format: self.format.or(other.format), ..self }
+    }
+
     /// Applies `--fields`, `--select`, the pluck flags and `--fail-empty`.
     pub(crate) fn project(&self, outcome: Outcome) -> Outcome {
         self.projection.apply(outcome)
@@ -156,7 +169,8 @@ impl View {
         let status = outcome.envelope().map_or(0, Envelope::exit_code);
         let is_structured =
             matches!(self.format, Some(Format::Json | Format::Jsonl | Format::Yaml));
-        let is_lines = matches!(outcome, Outcome::Report { .. }) && !is_structured;
+        let is_lines =
+            matches!(outcome, Outcome::Report { .. } | Outcome::Lines { .. }) && !is_structured;
         let stream = if status == 0 || is_lines { Stream::Out } else { Stream::Err };
         let format = self.format_on(stream);
         let status = match outcome {
@@ -171,6 +185,10 @@ impl View {
         let mut out = BufWriter::with_capacity(64 << 10, stream);
         let written = match outcome {
             Outcome::Text(text) => out.write_all(safe::block(text).as_bytes()),
+            Outcome::Lines { out: bytes, complaint, .. } => {
+                complaint.iter().for_each(|complaint| remark("error", complaint));
+                out.write_all(bytes)
+            }
             Outcome::Bare(value) => structured::bare(&mut out, value, format),
             Outcome::Report { lines, .. } if is_lines => {
                 lines.iter().try_for_each(|l| writeln!(out, "{}", safe::line(l)))
@@ -199,7 +217,7 @@ impl View {
         let written = written.and_then(|()| out.flush());
 
         let shows_meta = matches!(format, Format::Json | Format::Yaml | Format::Markdown)
-            && !matches!(outcome, Outcome::Plucked { .. });
+            && !matches!(outcome, Outcome::Plucked { .. } | Outcome::Lines { .. });
         if let Some(Envelope { meta, .. }) = outcome.envelope().filter(|_| !shows_meta) {
             meta.warnings.iter().for_each(|warning| remark("warning", warning));
             meta.run_id.iter().for_each(|id| remark("recorded", id));

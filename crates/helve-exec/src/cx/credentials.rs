@@ -44,8 +44,12 @@ fn site_of_url(url: &Url) -> &str {
 impl Cx {
     /// Loads the credentials that the contract asks for.
     pub(crate) fn log_in(&self) -> Result<()> {
-        let cookies = match self.contract().auth {
-            Auth::Cookie | Auth::Header => self.load_cookies(),
+        let cookies = match (&self.grant.cookies, self.contract().auth) {
+            (Some(pairs), _) => {
+                self.set_own_cookies(pairs);
+                Ok(())
+            }
+            (None, Auth::Cookie | Auth::Header) => self.load_cookies(),
             _ => Ok(()),
         };
         cookies.and_then(|()| self.load_token()).map_err(|mut error| {
@@ -84,10 +88,14 @@ impl Cx {
                 cookies.file.display()
             ));
         }
-        for (name, value) in &cookies.pairs {
+        self.set_own_cookies(&cookies.pairs);
+        Ok(())
+    }
+
+    fn set_own_cookies(&self, pairs: &[(String, String)]) {
+        for (name, value) in pairs {
             self.set_cookie(name, value, site_of(&self.contract().login.host));
         }
-        Ok(())
     }
 
     fn set_cookie(&self, name: &str, value: &str, site: &str) {
@@ -238,6 +246,9 @@ impl Cx {
         match self.contract().auth {
             Auth::Cookie | Auth::Header | Auth::Token => {
                 format!("Run: helve auth setup {}", self.contract().id.site())
+            }
+            Auth::Intercept | Auth::Ui => {
+                format!("Run: helve auth login {}", self.contract().id.site())
             }
             _ => "The service wants a login or key, or turns away automated clients.".to_owned(),
         }

@@ -79,29 +79,36 @@ impl Cx {
         if self.grant.is_dry_run { Ok(()) } else { self.check_rules(Act::Write(path)) }
     }
 
+    /// Moves a file that a back end has made to `to`.
+    pub async fn keep_file(&self, from: &Path, to: &Path) -> Result<()> {
+        self.refuse_protected(to, Access::Write)?;
+        self.gate(Act::Write(to)).await?;
+        fs::relocate(from, to)
+    }
+
+    pub(super) fn credential_stores(&self) -> Vec<PathBuf> {
+        let host = &self.grant.host;
+        let users = host.env.user_home().into_iter();
+        let users =
+            users.flat_map(|home| CREDENTIAL_STORES.iter().map(move |store| home.join(store)));
+        users.chain(host.vault().dirs().cloned()).chain([host.browser_profiles_dir()]).collect()
+    }
+
     /// No operation touches a credential store, or writes to what governs operations.
     pub(super) fn refuse_protected(&self, path: &Path, access: Access) -> Result<()> {
         let host = &self.grant.host;
-        let names = Target::file(path, access).names;
-        let is_within = |place: &PathBuf| {
-            let place = fs::resolve(place);
-            names.iter().any(|name| Path::new(name).starts_with(&place))
-        };
-        let users = host
-            .env
-            .user_home()
-            .into_iter()
-            .flat_map(|home| CREDENTIAL_STORES.iter().map(move |store| home.join(store)));
+        let target = Target::file(path, access);
         let governing = || {
-            let own =
-                ["adapters", "sources.json"].into_iter().flat_map(|name| host.home.readable(name));
+            let own = ["adapters", "sources.json", "browser/sessions", "browser/extension"]
+                .into_iter()
+                .flat_map(|name| host.home.readable(name));
             own.chain(RuleBook::places(host))
                 .chain(host.approvals().files().to_vec())
                 .chain([host.runs().root().to_owned()])
         };
-        let what = if users.chain(host.vault().dirs().cloned()).any(|store| is_within(&store)) {
+        let what = if self.credential_stores().iter().any(|store| target.is_within(store)) {
             "in a credential store, which operations may not touch"
-        } else if access == Access::Write && governing().any(|place| is_within(&place)) {
+        } else if access == Access::Write && governing().any(|place| target.is_within(&place)) {
             "among helve's own rules, adapters and records, which operations may not write"
         } else {
             return Ok(());

@@ -26,6 +26,12 @@ pub(super) enum Act<'a> {
     Run(&'a Program, &'a Path),
     Read(&'a Path),
     Write(&'a Path),
+    /// Something asked of a back end, and where it leads.
+    Drive {
+        what: &'a Value,
+        url: Option<&'a Url>,
+        changes: bool,
+    },
 }
 
 /// How far a person has been asked about a call that needs approval.
@@ -47,11 +53,11 @@ pub(crate) struct Preview {
 }
 
 impl Target {
-    fn new(bucket: Bucket, names: Vec<String>, access: Access) -> Self {
+    pub(crate) fn new(bucket: Bucket, names: Vec<String>, access: Access) -> Self {
         Self { bucket, names, access, is_incidental: false }
     }
 
-    pub(super) fn host(url: &Url, access: Access) -> Self {
+    pub(crate) fn host(url: &Url, access: Access) -> Self {
         Self::new(Bucket::Domains, vec![url.host_str().unwrap_or_default().to_owned()], access)
     }
 
@@ -64,10 +70,16 @@ impl Target {
         Self::new(Bucket::Paths, names.map(|name| name.display().to_string()).collect(), access)
     }
 
-    fn program(file: &Path, access: Access) -> Self {
+    pub(super) fn program(file: &Path, access: Access) -> Self {
         let names = [Some(file.as_os_str()), Some(fs::resolve(file).as_os_str()), file.file_name()]
             .map(|name| name.unwrap_or_default().display().to_string());
         Self::new(Bucket::Executables, names.into(), access)
+    }
+
+    /// Whether a file is at or under `place`, by any of its names.
+    pub(crate) fn is_within(&self, place: &Path) -> bool {
+        let place = fs::resolve(place);
+        self.names.iter().any(|name| Path::new(name).starts_with(&place))
     }
 
     pub(crate) fn incidental(self) -> Self {
@@ -80,6 +92,7 @@ impl Act<'_> {
         match self {
             Self::Request(request) => request.may_write,
             Self::Read(_) => false,
+            Self::Drive { changes, .. } => changes,
             _ => true,
         }
     }
@@ -98,6 +111,9 @@ impl Act<'_> {
             Self::Run(_, file) => vec![Target::program(file, access)],
             Self::Read(path) => vec![Target::file(path, Access::Read)],
             Self::Write(path) => vec![Target::file(path, Access::Write)],
+            Self::Drive { url, .. } => {
+                Vec::from_iter(url.map(|url| Target::host(url, Access::Read)))
+            }
         }
     }
 
@@ -138,6 +154,7 @@ impl Act<'_> {
             }),
             Self::Read(path) => json!({ "read": path.display().to_string() }),
             Self::Write(path) => json!({ "write": path.display().to_string() }),
+            Self::Drive { what, .. } => what.clone(),
         }
     }
 }
@@ -150,10 +167,10 @@ impl Cx {
             let rulings = act
                 .targets(access_of(effect))
                 .into_iter()
-                .map(|target| self.rule_on(&target, effect));
+                .map(|target| self.rule_on(Some(&target), effect));
             let ruling = rulings
                 .min_by_key(|ruling| ruling.decision == Decision::Allow)
-                .expect("every act has a target");
+                .unwrap_or_else(|| self.rule_on(None, effect));
             let is_prelude = !act.changes() && !self.contract().effect.is_repeatable();
             let mut act = self.shown(act);
             if is_prelude {
@@ -201,20 +218,15 @@ impl Cx {
         self.enforce(target, self.contract().effect)
     }
 
-    fn rule_on(&self, target: &Target, effect: Effect) -> Ruling {
+    fn rule_on(&self, target: Option<&Target>, effect: Effect) -> Ruling {
         let (contract, args) = (self.contract(), Some(&self.grant.args));
-        let subject = Subject {
-            id: &contract.id,
-            effect,
-            scope: &contract.scope_as(effect),
-            args,
-            target: Some(target),
-        };
+        let subject =
+            Subject { id: &contract.id, effect, scope: &contract.scope_as(effect), args, target };
         self.grant.caller.policy.rules.decide(&subject)
     }
 
     fn enforce(&self, target: &Target, effect: Effect) -> Result<()> {
-        let ruling = self.rule_on(target, effect);
+        let ruling = self.rule_on(Some(target), effect);
         ruling.enforce(&target.names[0]).inspect_err(|_| {
             let mut state = self.state();
             state.denial = Some(Denial {

@@ -58,9 +58,7 @@ impl Cx {
     /// Runs this same program with `args` and `input`, for work that can crash or
     /// run away on a hostile file. It ends with the call at the latest.
     pub async fn isolate(&self, args: Vec<String>, input: Vec<u8>) -> Result<Output> {
-        let own = std::env::current_exe().map_err(|error| {
-            Error::internal(format!("cannot find helve's own program: {error}"))
-        })?;
+        let own = helve_sys::background::own_program()?;
         let stdout_limit = self.max_body_bytes();
         let worker = Program {
             name: "helve".into(),

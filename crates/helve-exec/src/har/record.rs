@@ -15,7 +15,7 @@ use helve_core::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Direction, Fixture, Frame, Pair};
+use super::{Direction, Fixture, Frame, Observed, Pair};
 use crate::secrets::{MASK, Masker};
 
 /// A longer body, as a download can have, is left out of the recording.
@@ -30,18 +30,18 @@ pub(crate) struct Recorder {
 #[derive(Clone)]
 struct Shared(Arc<Mutex<Exchange>>);
 
-struct Exchange {
+pub(super) struct Exchange {
     request: Request,
-    began_at: Timestamp,
+    pub(super) began_at: Timestamp,
     began: Instant,
     /// Until the headers came, and until the last of the body did.
-    waited: Duration,
-    took: Duration,
-    answer: Option<(StatusCode, HeaderMap)>,
-    body: Vec<u8>,
-    size: usize,
+    pub(super) waited: Duration,
+    pub(super) took: Duration,
+    pub(super) answer: Option<(StatusCode, HeaderMap)>,
+    pub(super) body: Vec<u8>,
+    pub(super) size: usize,
     /// Whether the body was read to its end.
-    is_whole: bool,
+    pub(super) is_whole: bool,
     /// False once it is known that the request never left.
     may_have_arrived: bool,
     frames: Vec<Frame>,
@@ -81,19 +81,7 @@ impl Recorder {
     }
 
     fn begin(&self, request: &Request) -> Shared {
-        let exchange = Shared(Arc::new(Mutex::new(Exchange {
-            request: request.clone(),
-            began_at: Timestamp::now(),
-            began: Instant::now(),
-            waited: Duration::ZERO,
-            took: Duration::ZERO,
-            answer: None,
-            body: Vec::new(),
-            size: 0,
-            is_whole: false,
-            may_have_arrived: true,
-            frames: Vec::new(),
-        })));
+        let exchange = Shared(Arc::new(Mutex::new(Exchange::new(request.clone()))));
         self.exchanges().push(exchange.clone());
         exchange
     }
@@ -102,13 +90,15 @@ impl Recorder {
     pub(crate) fn to_har(&self, fixture: &Fixture, masker: &Masker) -> Value {
         let entries: Vec<_> =
             self.exchanges().iter().map(|exchange| exchange.lock().entry(masker)).collect();
-        json!({ "log": {
-            "version": "1.2",
-            "creator": { "name": "helve", "version": env!("CARGO_PKG_VERSION") },
-            "entries": entries,
-            "_helve": fixture,
-        } })
+        let mut har = log(entries);
+        har["log"]["_helve"] = json!(fixture);
+        har
     }
+}
+
+pub(super) fn log(entries: Vec<Value>) -> Value {
+    let creator = json!({ "name": "helve", "version": env!("CARGO_PKG_VERSION") });
+    json!({ "log": { "version": "1.2", "creator": creator, "entries": entries } })
 }
 
 fn pairs(headers: &HeaderMap) -> Vec<Pair> {
@@ -130,7 +120,23 @@ fn text_of(headers: &HeaderMap, name: HeaderName) -> &str {
 }
 
 impl Exchange {
-    fn entry(&self, masker: &Masker) -> Value {
+    pub(super) fn new(request: Request) -> Self {
+        Self {
+            request,
+            began_at: Timestamp::now(),
+            began: Instant::now(),
+            waited: Duration::ZERO,
+            took: Duration::ZERO,
+            answer: None,
+            body: Vec::new(),
+            size: 0,
+            is_whole: false,
+            may_have_arrived: true,
+            frames: Vec::new(),
+        }
+    }
+
+    pub(super) fn entry(&self, masker: &Masker) -> Value {
         let millis = |time: Duration| time.as_micros() as f64 / 1000.0;
         let mut entry = json!({
             "startedDateTime": helve_record::stamp(self.began_at),
@@ -252,6 +258,15 @@ impl Transport for Recorder {
 
     fn is_replay(&self) -> bool {
         self.inner.is_replay()
+    }
+
+    fn is_recording(&self) -> bool {
+        true
+    }
+
+    fn witness(&self, traffic: Observed) {
+        self.exchanges()
+            .extend(traffic.into_exchange().map(|exchange| Shared(Arc::new(exchange.into()))));
     }
 }
 

@@ -62,6 +62,8 @@ pub(super) struct RuleFile {
     pub(super) rules: Vec<Rule>,
     #[serde(skip)]
     pub(super) path: PathBuf,
+    #[serde(skip)]
+    text: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -186,6 +188,10 @@ impl RuleBook {
         Ok(Self { files: paths.map(read).collect::<Result<_>>()?, user_home: host.env.user_home() })
     }
 
+    pub(crate) fn texts(&self) -> Vec<(PathBuf, String)> {
+        self.files.iter().map(|file| (file.path.clone(), file.text.clone())).collect()
+    }
+
     /// Each file, with the number of its rules.
     pub fn files(&self) -> impl Iterator<Item = (&Path, usize)> {
         self.files.iter().map(|file| (file.path.as_path(), file.rules.len()))
@@ -198,10 +204,15 @@ impl RuleFile {
             return Err("it is not a regular file".to_owned());
         }
         let text = fs::read_text(path, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
+        Self::from_text(path, text)
+    }
+
+    pub(super) fn from_text(path: &Path, text: String) -> Result<Self, String> {
         let is_yaml = path
             .extension()
             .is_some_and(|e| e.eq_ignore_ascii_case("yaml") || e.eq_ignore_ascii_case("yml"));
-        Ok(Self { path: path.to_owned(), ..Self::parse(&text, is_yaml)? })
+        let rules = Self::parse(&text, is_yaml)?;
+        Ok(Self { path: path.to_owned(), text, ..rules })
     }
 
     pub(super) fn parse(text: &str, is_yaml: bool) -> Result<Self, String> {

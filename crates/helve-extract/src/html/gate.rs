@@ -52,7 +52,7 @@ pub(crate) fn refuse_shell(markdown: &str, empty_mount: bool) -> Result<()> {
     if empty_mount || waiting || text.contains("enable javascript") {
         let error =
             Error::new(Code::DynamicContentRequired, "the page is empty until its scripts run");
-        return Err(error.suggest("Open it in a browser, or use the site's API."));
+        return Err(error.suggest("Read it with `helve extract --render`, or use the site's API."));
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! The options of steps that reshape data or direct the pipeline.
 
-use helve_core::{Backend, Code, Result};
+use helve_core::{Code, Result};
 
-use super::{Action, Options, Step};
+use super::{Action, Browse, Options, Step};
 use crate::node::{Node, Shape};
 use crate::template::{Condition, Template};
 
@@ -19,7 +19,7 @@ pub(super) fn wait(options: &Options<'_, '_>) -> Result<Action> {
     let pause = match &options.node.shape {
         Shape::Map(pairs) => match pairs.as_slice() {
             [pair] if matches!(pair.key.as_str(), "ms" | "time") => &pair.value,
-            _ => return Ok(Action::Needs(Backend::Browser)),
+            _ => return super::browser::wait(options),
         },
         _ => options.node,
     };
@@ -92,11 +92,14 @@ impl Assert {
         };
         options.map(|fields| {
             let message = fields.or_default("message", |node| reader.template(node))?;
-            if ["url", "selector", "text"].map(|key| fields.get(key)).iter().any(Option::is_some) {
-                fields.allow(&["condition"]);
-                return Ok(Action::Needs(Backend::Browser));
-            }
             let code = reader.failure_code(fields, Code::InternalError)?;
+            let [url, selector, text] =
+                ["url", "selector", "text"].map(|key| options.given(fields, key));
+            let (url, selector, text) = (url?, selector?, text?);
+            if url.is_some() || selector.is_some() || text.is_some() {
+                let condition = fields.optional("condition", condition)?;
+                return Ok(Browse::Assert { url, selector, text, condition, message, code }.into());
+            }
             Ok(Action::Assert(Self {
                 condition: fields.required("condition", condition)?,
                 message,

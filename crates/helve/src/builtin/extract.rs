@@ -1,8 +1,9 @@
 //! `extract URL|FILE`: a document as clean text.
 
 use async_trait::async_trait;
+use helve_browser::Window;
 use helve_core::{Code, Dimension, Error, Object, OpId, Param, ParamType, Result};
-use helve_exec::web::{self, Method, Request, Url};
+use helve_exec::web::{self, Method, Request, StatusCode, Url};
 use helve_exec::{Cx, Handler, Operation};
 use helve_extract::document::{self, Options, Rendering, Retrieved};
 use helve_extract::media;
@@ -33,6 +34,11 @@ pub(super) fn operation() -> Operation {
         super::count("max_chars", "The most characters of content", 50_000, 1..=1_000_000),
         super::count("max_links", "The most links to list", 100, 0..=1000),
         choice("reader", "Who fetches the page", &["direct"]),
+        Param::new(
+            "render",
+            ParamType::Bool,
+            "Load it in a browser, and read what its scripts make of it",
+        ),
     ];
     contract.params.extend(Range::params());
     contract.columns =
@@ -51,6 +57,8 @@ struct Args {
     rendering: Rendering,
     max_chars: usize,
     max_links: usize,
+    #[serde(default)]
+    render: bool,
     #[serde(flatten)]
     range: Range,
 }
@@ -96,13 +104,66 @@ async fn retrieve(cx: &Cx, place: &str) -> Result<Document> {
     })
 }
 
+/// A page as it stands once its scripts have stopped asking for more.
+async fn rendered(cx: &Cx, place: &str) -> Result<Document> {
+    let url = if place.contains("://") {
+        Url::parse(place).ok()
+    } else {
+        Url::from_file_path(cx.path(place)).ok()
+    };
+    let url =
+        url.ok_or_else(|| Error::invalid_input(format!("`{place}` is not a usable URL or path")))?;
+    let window = Window::default();
+    let reading = async {
+        let status = window.navigate(cx, url.as_str(), Some("networkidle")).await?;
+        if let Some(status) = status
+            .and_then(|status| StatusCode::from_u16(status).ok())
+            .filter(|status| status.as_u16() >= 400)
+        {
+            let request = Request::new(Method::GET, url.clone());
+            return Err(web::status_error(
+                &request,
+                status,
+                &Default::default(),
+                window.text(cx).await?.as_bytes(),
+            ));
+        }
+        let arrived = Url::parse(&window.url(cx).await?).ok().filter(|url| url.scheme() != "about");
+        let download = || {
+            Error::new(Code::UnsupportedRepresentation, "that is a file, not a page")
+                .suggest("Leave out --render.")
+        };
+        let (url, bytes) = (arrived.ok_or_else(download)?, window.markup(cx).await?.into_bytes());
+        if bytes.len() as u64 > cx.max_body_bytes() {
+            let limit = helve_core::text::size(cx.max_body_bytes());
+            return Err(Error::new(
+                Code::ResponseTooLarge,
+                format!("the page is over the size limit of {limit}"),
+            ));
+        }
+        Ok(Document {
+            url,
+            content_type: Some("text/html; charset=utf-8".to_owned()),
+            http_status: status,
+            bytes,
+        })
+    };
+    let document = reading.await;
+    window.close(cx).await;
+    document
+}
+
 struct Extract;
 
 #[async_trait]
 impl Handler for Extract {
     async fn run(&self, cx: &Cx, args: Object) -> Result<Value> {
-        let Args { url: place, rendering, max_chars, max_links, range } = super::typed(args)?;
-        let Document { url, content_type, http_status, bytes } = retrieve(cx, &place).await?;
+        let Args { url: place, rendering, max_chars, max_links, render, range } =
+            super::typed(args)?;
+        let Document { url, content_type, http_status, bytes } = match render {
+            true => rendered(cx, &place).await?,
+            false => retrieve(cx, &place).await?,
+        };
         let retrieved_at = helve_record::stamp(jiff::Timestamp::now());
         let from = Retrieved {
             source_url: &place,

@@ -1,38 +1,26 @@
 //! `helve auth`: the credentials of sites. No verb ever prints one.
 
 mod export;
+mod import;
 mod setup;
-
-use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use helve_core::{Auth as Strategy, Code, Contract, Error, Result};
-use helve_exec::vault::{Account, site_of};
-use helve_sys::fs::{self, Lock};
+use helve_sys::fs;
 use serde_json::{Value, json};
 
+pub(super) use self::import::retry;
 use crate::app::App;
 use crate::render::Outcome;
-
-const MAX_EXPORT_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Auth {
     /// Sign in to a site, store its token, or learn where its cookies go
     Setup(setup::Setup),
-    /// Store a site's cookies from a cookies.txt or JSON export
-    Import {
-        /// The site
-        site: String,
-
-        /// The export
-        #[arg(long, value_name = "PATH")]
-        file: PathBuf,
-
-        /// The domain whose cookies to take [default: that of the site's adapters]
-        #[arg(short, long)]
-        domain: Option<String>,
-    },
+    /// Open a browser window in which to sign in to a site, once
+    Login(import::Login),
+    /// Store a site's cookies from your browser's profile, or from an export
+    Import(import::Import),
     /// Check that a site has the credentials that it needs, without sending them
     Check {
         /// The site
@@ -52,7 +40,8 @@ impl Auth {
         let vault = app.host().vault();
         match self {
             Self::Setup(setup) => setup.run(app),
-            Self::Import { site, file, domain } => import(app, &site, &file, domain),
+            Self::Login(login) => login.run(app),
+            Self::Import(import) => import.run(app),
             Self::Check { site } => check(app, &site).map(|data| Outcome::data(data, &[])),
             Self::List => {
                 Ok(Outcome::data(vault.sites().iter().map(|site| listed(app, site)).collect(), &[]))
@@ -83,66 +72,12 @@ fn login_of(app: &App, site: &str) -> Option<Contract> {
     })
 }
 
-/// Changes a site's account under its lock.
-fn amend(app: &App, site: &str, change: impl FnOnce(&mut Account)) -> Result<()> {
-    let vault = app.host().vault();
-    let _lock = Lock::acquire(&vault.lock_file(site)?)?;
-    let mut account = vault.account_on_file(site)?;
-    change(&mut account);
-    vault.save_account(site, &account)
-}
-
 /// The fields that say how cookies are kept.
 fn with_storage(mut data: Value) -> Value {
     data["storage_format"] = "plaintext-json".into();
     data["directory_mode"] = "0700".into();
     data["file_mode"] = "0600".into();
     data
-}
-
-fn import(app: &App, site: &str, file: &Path, domain: Option<String>) -> Result<Outcome> {
-    let vault = app.host().vault();
-    let destination = vault.cookie_file(site)?;
-    let domain = domain.or_else(|| Some(login_of(app, site)?.login.host)).ok_or_else(|| {
-        app.executor
-            .unknown(site, None)
-            .suggest("For a site with no adapters yet, name its domain with --domain.")
-    })?;
-    let domain = site_of(domain.trim_start_matches('.')).to_lowercase();
-    let text =
-        fs::read_text(file, MAX_EXPORT_BYTES).map_err(|error| error.recode(Code::InvalidInput))?;
-    let found = export::read(&text, &domain)
-        .map_err(|why| Error::invalid_input(format!("{}: {why}", file.display())))?;
-    if found.cookies.is_empty() {
-        let message = format!(
-            "{} has no live cookie for {domain} ({} expired, {} for other domains)",
-            file.display(),
-            found.expired,
-            found.foreign
-        );
-        return Err(Error::new(Code::AuthRequired, message)
-            .suggest("Sign in and export again, or name the domain with --domain."));
-    }
-    if !app.globals.dry_run {
-        // The domain first: cookies must never be on disk without it.
-        amend(app, site, |account| {
-            account.domain.take_if(|pinned| {
-                site_of(pinned) != domain && account.token.is_none() && !account.keychain
-            });
-            account.domain.get_or_insert(domain.clone());
-        })?;
-        vault.save_cookies(site, &found.cookies)?;
-    }
-    let names: Vec<_> = found.cookies.iter().map(|(name, _)| name).collect();
-    let data = json!({
-        "site": site,
-        "domain": domain,
-        "cookie_count": names.len(),
-        "cookies": names,
-        "skipped": { "expired": found.expired, "other_domains": found.foreign },
-        "file": destination.display().to_string(),
-    });
-    Ok(Outcome::data(with_storage(data), &[]).rehearsed(app.globals.dry_run))
 }
 
 fn check(app: &App, site: &str) -> Result<Value> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use helve_adapter::Linter;
-use helve_core::{Code, Envelope, Error, OpId, Position, Result};
+use helve_core::{Backend, Code, Envelope, Error, OpId, Position, Result};
 use helve_format::{Adapter, Collection, Dialect, Note, SiteFolder};
 use helve_sys::fs;
 use serde::Serialize;
@@ -138,12 +138,9 @@ impl Tally {
         for note in adapter.notes {
             self.add(Severity::Warning, path, note);
         }
-        for backend in adapter.contract.needs {
-            self.add(
-                Severity::Note,
-                path,
-                Note { at: Position::START, message: format!("needs the {backend} back end") },
-            );
+        if adapter.contract.needs.contains(&Backend::Desktop) {
+            let message = "needs the desktop back end".to_owned();
+            self.add(Severity::Note, path, Note { at: Position::START, message });
         }
     }
 

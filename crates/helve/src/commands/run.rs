@@ -95,7 +95,11 @@ impl Invocation {
             return dry_run(app, call);
         }
         let (columns, source) = (call.operation.contract().columns.clone(), call.args_source);
-        let envelope = app.call(call)?;
+        let again = app.globals.auth_retry.then(|| call.clone());
+        let mut envelope = app.call(call)?;
+        if let Some(call) = again {
+            envelope = super::auth::retry(app, call, envelope)?;
+        }
         Ok(Outcome::Envelope { envelope, columns, status: 0 }
             .warn(warning.or_else(|| input::arrived_late(source))))
     }

@@ -22,6 +22,10 @@ enum Kind {
 }
 
 impl Projection {
+    pub(super) fn is_none(&self) -> bool {
+        self.kind.is_none()
+    }
+
     pub(super) fn new(globals: &Globals) -> Result<Self> {
         let pluck = |field: &Option<String>, terminator| {
             field.clone().map(|field| Kind::Pluck { field, terminator })

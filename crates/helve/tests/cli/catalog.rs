@@ -83,13 +83,12 @@ fn bundled_and_built_in_operations_can_be_hidden() {
 
 #[test]
 fn an_adapter_for_a_missing_back_end_loads_and_says_so() {
-    let user = User::with(
-        "pipeline: [{ exec: { command: touch, args: [ran] } }, { navigate: 'https://a.example' }]",
-    );
-    user.call("t op").fails("service_unavailable", 69, "needs the browser back end");
+    let user =
+        User::with("pipeline: [{ exec: { command: touch, args: [ran] } }, { launch_app: Notes }]");
+    user.call("t op").fails("service_unavailable", 69, "needs the desktop back end");
     assert_eq!(
         (user.read("ran"), user.run("describe t op").json()["needs"].take()),
-        (None, json!(["browser"]))
+        (None, json!(["desktop"]))
     );
 }
 

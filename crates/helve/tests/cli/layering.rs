@@ -12,7 +12,9 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("record", &["sys"]),
     ("exec", &["sys", "catalog", "record"]),
     ("net", &["sys", "exec"]),
-    ("adapter", &["sys", "catalog", "exec", "extract", "format"]),
+    ("ui", &[]),
+    ("browser", &["sys", "record", "exec", "net", "ui"]),
+    ("adapter", &["sys", "catalog", "exec", "extract", "format", "browser"]),
 ];
 
 #[test]

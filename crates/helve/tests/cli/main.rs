@@ -11,6 +11,7 @@
 mod approvals;
 mod arguments;
 mod auth;
+mod browser;
 mod bundled;
 mod cases;
 mod catalog;

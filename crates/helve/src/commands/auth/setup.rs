@@ -71,8 +71,9 @@ impl Setup {
         let file = app.host().vault().cookie_file(site)?;
         let next = match contract.auth {
             Auth::Cookie | Auth::Header => format!(
-                "Export your browser's cookies, and run `helve auth import {site} --file FILE`."
+                "Run `helve auth login {site}`, or take your browser's cookies with `helve auth import {site}`."
             ),
+            Auth::Intercept | Auth::Ui => format!("Run `helve auth login {site}`."),
             _ if !contract.login.variables.is_empty() => {
                 format!("Set {}.", contract.login.variables.join(", "))
             }
@@ -103,7 +104,7 @@ impl Setup {
         if token.is_empty() || token.contains(char::is_control) {
             return Err(Error::invalid_input("a token is one line of text, and this is not"));
         }
-        super::amend(app, &self.site, |account| {
+        app.host().vault().amend(&self.site, |account| {
             (account.token, account.domain) =
                 (Some(token.to_owned()), Some(contract.login.host.clone()));
             (account.refresh_token, account.expires_at, account.keychain) =

@@ -1,0 +1,113 @@
+//! Files that pages hand over. Each gets its own name only once it is whole, and
+//! never replaces another.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use helve_core::{Code, Error, Result, text::size};
+use helve_sys::fs::{self, Audience};
+use serde_json::{Value, json};
+
+use super::Browser;
+use super::events::text;
+use crate::cdp::ROOT;
+
+const KEPT: usize = 100;
+const MAX_BYTES: u64 = 10 << 30;
+
+#[derive(Clone)]
+pub(crate) struct Download {
+    pub(crate) number: u64,
+    guid: String,
+    pub(crate) name: String,
+    bytes: u64,
+    /// Where it is, once it has ended.
+    pub(crate) end: Option<Result<PathBuf>>,
+    /// Whether a verb is waiting to report it.
+    pub(crate) is_awaited: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Downloads {
+    latest: VecDeque<Download>,
+    /// The number of the next one.
+    pub(crate) next: u64,
+    /// Whether a verb is waiting to report the next one.
+    pub(crate) awaits_next: bool,
+}
+
+/// Moves a finished download to the first free spelling of its name.
+fn keep(dir: &Path, download: &Download) -> Result<PathBuf> {
+    let from = dir.join(&download.guid);
+    let name = Path::new(Path::new(&download.name).file_name().unwrap_or("download".as_ref()));
+    let numbered = (2..).map(|number| {
+        let stem = format!("{}-{number}", name.file_stem().unwrap_or_default().display());
+        PathBuf::from(stem).with_added_extension(name.extension().unwrap_or_default())
+    });
+    let mut places = std::iter::once(name.to_owned()).chain(numbered).map(|name| dir.join(name));
+    let to = places.find(|place| !fs::may_exist(place)).expect("the numbers do not end");
+    fs::relocate(&from, &to).map(|()| to)
+}
+
+impl Downloads {
+    pub(super) fn behaviour(dir: Option<&Path>) -> Value {
+        match dir {
+            Some(dir) => {
+                json!({ "behavior": "allowAndName", "downloadPath": dir.display().to_string(), "eventsEnabled": true })
+            }
+            None => json!({ "behavior": "default", "eventsEnabled": true }),
+        }
+    }
+
+    pub(crate) fn get(&mut self, number: u64) -> Option<&mut Download> {
+        self.latest.iter_mut().find(|download| download.number == number)
+    }
+
+    /// Notes an event, and gives what is to be said of it.
+    pub(super) fn take(&mut self, browser: &Browser, name: &str, params: &Value) -> Option<String> {
+        let (guid, dir) = (text(&params["guid"]), browser.setup.downloads.as_deref());
+        if name == "downloadWillBegin" {
+            // The browser would make it too, but for anyone to read.
+            let _ = dir.map(|dir| fs::create_dir(dir, Audience::Owner));
+            let (guid, name) = (guid.to_owned(), text(&params["suggestedFilename"]).to_owned());
+            let is_awaited = std::mem::take(&mut self.awaits_next);
+            self.latest.push_front(Download {
+                number: self.next,
+                guid,
+                name,
+                bytes: 0,
+                end: None,
+                is_awaited,
+            });
+            self.latest.truncate(KEPT);
+            self.next += 1;
+            return None;
+        }
+        let download = self
+            .latest
+            .iter_mut()
+            .find(|download| download.guid == guid && download.end.is_none())?;
+        download.bytes = params["receivedBytes"].as_f64().unwrap_or_default() as u64;
+        let failure = |code, what: &str| {
+            Error::new(code, format!("the download of {} {what}", download.name))
+        };
+        let end = match (text(&params["state"]), dir) {
+            ("completed", Some(dir)) if dir.join(guid).exists() => keep(dir, download),
+            ("completed", _) => Err(failure(Code::IoError, "is on the browser's own machine")),
+            ("canceled", _) => Err(failure(Code::NetworkError, "failed")),
+            _ if download.bytes > MAX_BYTES => {
+                browser.cdp.post(ROOT, "Browser.cancelDownload", json!({ "guid": guid }));
+                Err(failure(
+                    Code::LimitExceeded,
+                    &format!("is over the size limit of {}", size(MAX_BYTES)),
+                ))
+            }
+            _ => return None,
+        };
+        let notice = end
+            .as_ref()
+            .map_or_else(ToString::to_string, |path| format!("downloaded {}", path.display()));
+        download.end = Some(end);
+        (!download.is_awaited).then_some(notice)
+    }
+}

@@ -1,0 +1,260 @@
+//! The latest console messages and requests of a session's pages.
+
+use std::collections::{HashMap, VecDeque};
+
+use helve_core::text::excerpt;
+use helve_core::{Code, Error, json};
+use helve_exec::har::Observed;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::events::text;
+use crate::cdp::Event;
+
+/// How many of each are kept.
+const KEPT: usize = 1000;
+
+/// How many requests are kept for a session that records them all.
+const KEPT_FOR_HAR: usize = 50_000;
+
+const MAX_MESSAGE_CHARS: usize = 2000;
+const MAX_BODIES_BYTES: usize = 128 << 20;
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Message {
+    #[serde(skip)]
+    pub(crate) tab: String,
+    pub(crate) level: String,
+    pub(crate) text: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Console {
+    pub(crate) messages: VecDeque<Message>,
+}
+
+/// A value as a console shows it.
+fn shown(object: &Value) -> String {
+    let preview = &object["preview"];
+    let property =
+        |property: &Value| match (preview["subtype"] == "array", text(&property["value"])) {
+            (true, value) => value.to_owned(),
+            (false, value) => format!("{}: {value}", text(&property["name"])),
+        };
+    let inside = || {
+        let more = (preview["overflow"] == true).then(|| "…".to_owned());
+        json::rows(&preview["properties"])
+            .iter()
+            .map(property)
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    match (&object["value"], preview["subtype"].as_str()) {
+        (Value::String(string), _) => string.clone(),
+        (_, Some("array")) => format!("[{}]", inside()),
+        (_, None) if preview.is_object() => format!("{{{}}}", inside()),
+        (value, _) if object.get("value").is_some() => value.to_string(),
+        _ => object["description"].as_str().unwrap_or(text(&object["type"])).to_owned(),
+    }
+}
+
+impl Console {
+    pub(super) fn take(&mut self, tab: &str, name: &str, event: &Event<'_>) {
+        let params = event.params();
+        let (level, said) = match name {
+            "consoleAPICalled" => (
+                text(&params["type"]),
+                json::rows(&params["args"]).iter().map(shown).collect::<Vec<_>>().join(" "),
+            ),
+            "exceptionThrown" => {
+                let details = &params["exceptionDetails"];
+                ("error", format!("{} {}", text(&details["text"]), shown(&details["exception"])))
+            }
+            // The browser's advice to a page's author is no message of the page's.
+            "entryAdded" if params["entry"]["level"] != "verbose" => {
+                let entry = &params["entry"];
+                (text(&entry["level"]), format!("{} {}", text(&entry["text"]), text(&entry["url"])))
+            }
+            _ => return,
+        };
+        let level = if level == "assert" { "error" } else { level }.to_owned();
+        if self.messages.len() == KEPT {
+            self.messages.pop_front();
+        }
+        self.messages.push_back(Message {
+            tab: tab.to_owned(),
+            level,
+            text: excerpt(&said, MAX_MESSAGE_CHARS),
+        });
+    }
+}
+
+/// One hop of a request.
+pub(crate) struct Exchange {
+    /// Its place among all of the session's.
+    pub(crate) number: u64,
+    pub(super) id: String,
+    pub(super) session: String,
+    pub(crate) tab: String,
+    pub(crate) frame: String,
+    /// What it is for, such as `Document` or `Fetch`.
+    pub(crate) kind: String,
+    pub(crate) observed: Observed,
+    /// As sent over the wire.
+    pub(crate) bytes: u64,
+    pub(crate) error: Option<Error>,
+    pub(crate) ended: Option<Instant>,
+    pub(crate) has_body: bool,
+    /// On the browser's clock, in seconds.
+    began: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct Network {
+    exchanges: VecDeque<Exchange>,
+    /// The number of the next one.
+    pub(crate) next: u64,
+    /// How many calls in progress want bodies kept.
+    pub(crate) recorders: usize,
+    body_bytes: usize,
+    /// By tab, where its log was last cleared.
+    cleared: HashMap<String, u64>,
+}
+
+fn pairs(headers: &Value) -> Vec<(String, String)> {
+    headers
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| (name.clone(), text(value).to_owned()))
+        .collect()
+}
+
+impl Exchange {
+    fn answer(&mut self, response: &Value) {
+        self.observed.status =
+            response["status"].as_u64().and_then(|status| status.try_into().ok());
+        self.observed.headers = pairs(&response["headers"]);
+    }
+
+    fn end(&mut self, params: &Value) {
+        let seconds = params["timestamp"].as_f64().map_or(0.0, |now| now - self.began);
+        self.observed.took_ms = (seconds * 1000.0) as u64;
+        self.ended = Some(Instant::now());
+    }
+}
+
+impl Network {
+    pub(crate) fn since(
+        &self,
+        first: u64,
+        tab: Option<&str>,
+    ) -> impl DoubleEndedIterator<Item = &Exchange> {
+        self.exchanges.iter().filter(move |exchange| {
+            exchange.number >= first && tab.is_none_or(|tab| exchange.tab == tab)
+        })
+    }
+
+    /// The first exchange that a tab's log shows. With `clears`, its next showing starts after this one.
+    pub(crate) fn first_shown(&mut self, tab: &str, clears: bool) -> u64 {
+        let first = self.cleared.get(tab).copied().unwrap_or(0);
+        if clears {
+            self.cleared.insert(tab.to_owned(), self.next);
+        }
+        first
+    }
+
+    pub(super) fn keep_body(&mut self, number: u64, mut answer: Value) {
+        let Some(exchange) = self.exchanges.iter_mut().rfind(|exchange| exchange.number == number)
+        else {
+            return;
+        };
+        if let Value::String(body) = answer["body"].take()
+            && exchange.observed.body.is_none()
+            && self.body_bytes + body.len() <= MAX_BODIES_BYTES
+        {
+            self.body_bytes += body.len();
+            exchange.observed.body = Some(body);
+            exchange.observed.is_base64 = answer["base64Encoded"] == true;
+        }
+    }
+
+    fn latest(&mut self, params: &Value) -> Option<&mut Exchange> {
+        self.exchanges.iter_mut().rfind(|exchange| exchange.id == params["requestId"])
+    }
+
+    /// Notes an event, and gives the exchange that it has ended, if it has ended one.
+    pub(super) fn take(
+        &mut self,
+        tab: &str,
+        name: &str,
+        event: &Event<'_>,
+        keeps_all: bool,
+    ) -> Option<&mut Exchange> {
+        ["requestWillBeSent", "responseReceived", "loadingFinished", "loadingFailed"]
+            .contains(&name)
+            .then_some(())?;
+        let params = event.params();
+        if name == "requestWillBeSent" {
+            self.begin(tab, event.session, &params, if keeps_all { KEPT_FOR_HAR } else { KEPT });
+            return None;
+        }
+        let exchange = self.latest(&params)?;
+        // The request for a frame ends in the process that the frame has moved to.
+        event.session.clone_into(&mut exchange.session);
+        match name {
+            "responseReceived" => exchange.answer(&params["response"]),
+            "loadingFailed" => {
+                exchange.error = Some(Error::new(Code::NetworkError, text(&params["errorText"])))
+            }
+            _ => {
+                (exchange.has_body, exchange.bytes) =
+                    (true, params["encodedDataLength"].as_f64()? as u64)
+            }
+        }
+        (name != "responseReceived").then(|| {
+            exchange.end(&params);
+            exchange
+        })
+    }
+
+    fn begin(&mut self, tab: &str, session: &str, params: &Value, kept: usize) {
+        let request = &params["request"];
+        if let Some((hop, response)) = self.latest(params).zip(params.get("redirectResponse")) {
+            hop.answer(response);
+            hop.end(params);
+        }
+        if text(&request["url"]).starts_with("data:") {
+            return;
+        }
+        if self.exchanges.len() == kept {
+            let oldest = self.exchanges.pop_front().and_then(|oldest| oldest.observed.body);
+            self.body_bytes -= oldest.map_or(0, |body| body.len());
+        }
+        let observed = Observed {
+            method: text(&request["method"]).to_owned(),
+            url: excerpt(text(&request["url"]), 16 << 10),
+            request_headers: pairs(&request["headers"]),
+            request_body: request["postData"].as_str().map(str::to_owned),
+            began_ms: (params["wallTime"].as_f64().unwrap_or_default() * 1000.0) as i64,
+            ..Observed::default()
+        };
+        self.exchanges.push_back(Exchange {
+            number: self.next,
+            id: text(&params["requestId"]).to_owned(),
+            session: session.to_owned(),
+            tab: tab.to_owned(),
+            frame: text(&params["frameId"]).to_owned(),
+            kind: text(&params["type"]).to_owned(),
+            observed,
+            bytes: 0,
+            error: None,
+            ended: None,
+            has_body: false,
+            began: params["timestamp"].as_f64().unwrap_or_default(),
+        });
+        self.next += 1;
+    }
+}

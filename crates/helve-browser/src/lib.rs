@@ -1,0 +1,57 @@
+//! Drives Chromium, and says `ok` only for input that reached what it was meant for.
+//!
+//! Each verb is an operation. Its handler passes the call's gate, and then asks a
+//! session's background process, which owns the browser, to do the work:
+//!
+//! ```text
+//! verbs, Window --link--> daemon --> page --> browser --cdp--> Chromium
+//!                           |                                     ^
+//!                           +------------- provider --------------+
+//! ```
+
+mod browser;
+mod cdp;
+mod cookies;
+mod daemon;
+mod fault;
+mod janitor;
+mod link;
+mod native_host;
+mod options;
+mod page;
+mod provider;
+mod session;
+mod verbs;
+mod window;
+mod wire;
+
+use std::ffi::OsStr;
+
+use helve_sys::{Environment, background};
+
+pub use cookies::{Harvest, read_cookies, sign_in};
+pub use verbs::{Manner, SITE, flag_takes_value, manner, operation, operations};
+pub use window::{Reply, Window};
+
+/// Runs one of the background processes, if that is what the program was started as, and
+/// says whether it was. Call it before anything has been opened.
+pub fn serve_if_background(first_argument: &OsStr) -> bool {
+    let roles = [daemon::ARGUMENT, janitor::ARGUMENT, native_host::ARGUMENT];
+    let Some(role) = roles.into_iter().find(|role| first_argument == *role) else { return false };
+    background::close_inherited();
+    let env = Environment::capture();
+    // One thread, which the CDP client relies on.
+    let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
+        return true;
+    };
+    runtime.block_on(async {
+        match role {
+            daemon::ARGUMENT => daemon::serve(&env).await,
+            janitor::ARGUMENT => janitor::serve(&env).await,
+            _ => drop(native_host::relay::serve(env).await),
+        }
+    });
+    // A read of standard input cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    true
+}

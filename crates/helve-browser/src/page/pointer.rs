@@ -1,0 +1,265 @@
+//! The mouse. A click counts only if the element's own document saw it arrive there;
+//! one that was about to land elsewhere is stopped in the page, and aimed again.
+
+use helve_core::{Code, Error, Result};
+use helve_ui::plan::Button;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use super::aim::{Aim, Point};
+use super::element::{PATIENCE, RETRY};
+use super::navigate::Mark;
+use super::world::{self, This};
+use super::{Element, Page, Target};
+use crate::browser::Document;
+
+/// How to click.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stroke {
+    pub(crate) button: Button,
+    pub(crate) count: u8,
+    /// The bits of the keys that are held.
+    pub(crate) modifiers: u8,
+}
+
+impl Default for Stroke {
+    fn default() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: 0 }
+    }
+}
+
+/// What the page's guard has seen of the pointer.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Trail {
+    hovered: bool,
+    pressed: bool,
+    is_under: bool,
+    is_replaced: bool,
+    /// Where the element has gone, if it has moved.
+    points: Vec<Point>,
+}
+
+/// The guards of some documents. They are lifted however the input ends.
+pub(super) struct Guards<'a> {
+    page: &'a Page<'a>,
+    worlds: Vec<(String, i64)>,
+}
+
+impl<'a> Guards<'a> {
+    /// Stops all input in the documents around an element's. Its own is armed by the caller.
+    pub(super) async fn around(
+        page: &'a Page<'a>,
+        own: &Document,
+        outer: Vec<&Document>,
+        is_typing: bool,
+    ) -> Result<Self> {
+        let mut guards = Self { page, worlds: vec![(own.session.clone(), page.world(own).await?)] };
+        for document in outer {
+            guards.worlds.push((document.session.clone(), page.world(document).await?));
+            page.call_in::<()>(document, "arm", &[is_typing.into()]).await?;
+        }
+        Ok(guards)
+    }
+
+    /// Lifts them once the page has had its turn, and says whether any had stopped input.
+    pub(super) async fn lift(mut self) -> Result<bool> {
+        let lift = |(session, world): (String, i64)| {
+            self.page.send_to(
+                &session,
+                "Runtime.callFunctionOn",
+                world::invocation(This::Window(world), "disarm", &[]),
+            )
+        };
+        let asked: Vec<_> = std::mem::take(&mut self.worlds).into_iter().map(lift).collect();
+        let mut has_stopped = false;
+        for answer in asked {
+            has_stopped |= world::value::<bool>(answer.await?)?;
+        }
+        Ok(has_stopped)
+    }
+}
+
+impl Drop for Guards<'_> {
+    fn drop(&mut self) {
+        for (session, world) in &self.worlds {
+            let params = world::invocation(This::Window(*world), "disarm", &[]);
+            self.page.browser().cdp.post(session, "Runtime.callFunctionOn", params);
+        }
+    }
+}
+
+impl Stroke {
+    fn event(self, kind: &str, [x, y]: Point, count: u8, is_down: bool) -> Value {
+        let bit = match self.button {
+            Button::Left => 1,
+            Button::Right => 2,
+            Button::Middle => 4,
+        };
+        let button = if count > 0 || is_down { self.button.as_str() } else { "none" };
+        let buttons = if is_down { bit } else { 0 };
+        json!({ "type": kind, "x": x, "y": y, "button": button, "buttons": buttons, "clickCount": count, "modifiers": self.modifiers })
+    }
+}
+
+const MOUSE: &str = "Input.dispatchMouseEvent";
+
+impl<'a> Page<'a> {
+    /// The browser holds a move until its next frame, or until other input follows it.
+    fn move_to(
+        &self,
+        point: Point,
+        stroke: Stroke,
+        is_down: bool,
+    ) -> impl Future<Output = Result<Value>> {
+        self.send(MOUSE, stroke.event("mouseMoved", point, 0, is_down))
+    }
+
+    async fn button(
+        &self,
+        mark: &Mark,
+        point: Point,
+        stroke: Stroke,
+        count: u8,
+        is_down: bool,
+    ) -> Result<()> {
+        let kind = if is_down { "mousePressed" } else { "mouseReleased" };
+        self.unless_gone(mark, self.input(MOUSE, stroke.event(kind, point, count, is_down)))
+            .await
+            .map(drop)
+    }
+
+    async fn further_clicks(
+        &self,
+        mark: &Mark,
+        point: Point,
+        stroke: Stroke,
+        first: u8,
+    ) -> Result<()> {
+        for count in first..=stroke.count {
+            self.button(mark, point, stroke, count, true).await?;
+            self.button(mark, point, stroke, count, false).await?;
+        }
+        Ok(())
+    }
+
+    async fn arm(&'a self, aim: &Aim<'_>) -> Result<Guards<'a>> {
+        let outer = aim.route.owners.iter().map(|(owner, _)| &owner.document).collect();
+        let guards = Guards::around(self, &aim.element.document, outer, false).await?;
+        aim.element.call::<()>("arm", &[false.into()]).await.map(|()| guards)
+    }
+
+    /// Moves the pointer, and says whether the element is under it once the page has reacted.
+    async fn arrive(&self, aim: &Aim<'_>, stroke: Stroke) -> Result<Trail> {
+        self.move_to(aim.route.to_window(aim.point), stroke, false).await?;
+        aim.element.call("follow", &[json!(aim.point)]).await
+    }
+
+    /// One attempt at a click, which either lands or leaves the page untouched.
+    async fn strike(&'a self, target: &Target, aim: &Aim<'a>, stroke: Stroke) -> Result<bool> {
+        let (guards, mut point) = (self.arm(aim).await?, aim.route.to_window(aim.point));
+        if aim.has_frames {
+            let trail = self.arrive(aim, stroke).await?;
+            if !(trail.hovered && trail.is_under) {
+                return Ok(false);
+            }
+        } else {
+            // The guard sees every miss here, so there is no frame to wait for.
+            drop(self.move_to(point, stroke, false));
+        }
+        let mark = self.mark(&aim.element.document)?;
+        self.button(&mark, point, stroke, 1, true).await?;
+        // The guard lets no miss through, so a page that has left was hit.
+        let trail =
+            self.unless_gone(&mark, aim.element.call("follow", &[json!(aim.point)])).await?;
+        let trail = trail.unwrap_or(Trail { pressed: true, is_under: true, ..Trail::default() });
+        // A press can move its own target, as when a field that it takes the focus from complains.
+        if let Some(moved) = trail.points.first().filter(|_| trail.pressed) {
+            point = aim.route.to_window(*moved);
+            drop(self.move_to(point, stroke, true));
+        }
+        self.button(&mark, point, stroke, 1, false).await?;
+        if !trail.pressed {
+            return guards.lift().await.map(|_| false);
+        }
+        self.further_clicks(&mark, point, stroke, 2).await?;
+        self.unless_gone(&mark, guards.lift()).await?;
+        self.settle(&mark).await?;
+        if trail.is_replaced {
+            let mut error = target
+                .refusal("was redrawn while the button was down, so it got a press but no click");
+            error.outcome_ambiguous = true;
+            return Err(error);
+        }
+        if !trail.is_under && trail.points.is_empty() {
+            self.visit.notice(format!(
+                "{target} was removed or covered as it was pressed, so it saw no release"
+            ));
+        }
+        Ok(true)
+    }
+
+    /// Chooses an option of a list that drops down, and says whether the element is one.
+    async fn choose(&self, target: &Target, element: &Element<'_>) -> Result<bool> {
+        let mark = self.mark(&element.document)?;
+        match self.unless_gone(&mark, element.call("choose", &[])).await? {
+            Some(Value::Bool(false)) => Ok(false),
+            Some(Value::String(why)) => Err(target.refusal(&why)),
+            _ => self.settle(&mark).await.map(|()| true),
+        }
+    }
+
+    pub(crate) async fn click(&'a self, target: &Target, stroke: Stroke) -> Result<()> {
+        let deadline = Instant::now() + PATIENCE;
+        let mut element = self.element(target).await?;
+        if self.choose(target, &element).await? {
+            return Ok(());
+        }
+        loop {
+            let aim = self.aim(target, element, true, deadline).await?;
+            if self.strike(target, &aim, stroke).await? {
+                return Ok(());
+            }
+            if Instant::now() > deadline {
+                return Err(target.refusal("moves or is covered whenever the pointer comes to it"));
+            }
+            self.next_frames().await;
+            element = aim.element;
+        }
+    }
+
+    pub(crate) async fn hover(&'a self, target: &Target) -> Result<()> {
+        let (deadline, mut element) = (Instant::now() + PATIENCE, self.element(target).await?);
+        loop {
+            let aim = self.aim(target, element, false, deadline).await?;
+            let guards = self.arm(&aim).await?;
+            let has_arrived = self.arrive(&aim, Stroke::default()).await?.hovered;
+            guards.lift().await?;
+            match has_arrived {
+                true => return Ok(()),
+                false if Instant::now() > deadline => {
+                    return Err(target.refusal("keeps moving from under the pointer"));
+                }
+                false => sleep(RETRY).await,
+            }
+            element = aim.element;
+        }
+    }
+
+    /// Clicks whatever is at a point in the window.
+    pub(crate) async fn click_at(&self, point: Point, stroke: Stroke) -> Result<()> {
+        let [width, height]: Point = self.call("size", &[]).await?;
+        let [x, y] = point;
+        if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
+            return Err(Error::new(
+                Code::NotActionable,
+                format!("({x}, {y}) is outside the window, which is {width} by {height}"),
+            ));
+        }
+        let mark = self.mark(&self.top()?)?;
+        drop(self.move_to(point, stroke, false));
+        self.further_clicks(&mark, point, stroke, 1).await?;
+        self.react(&mark).await
+    }
+}

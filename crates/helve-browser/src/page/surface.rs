@@ -1,0 +1,71 @@
+//! A tab as the thing that plans run on.
+
+use async_trait::async_trait;
+use helve_core::{Error, Result};
+use helve_ui::Refs;
+use helve_ui::plan::{self, Action, Observation, Surface};
+
+use super::pointer::Stroke;
+use super::{Extent, Page, Target};
+
+/// The most times that a step repeats its keys.
+const MAX_REPEAT: i64 = 100;
+
+#[async_trait]
+impl Surface for Page<'_> {
+    const LABEL: &'static str = "browser_act";
+
+    async fn observe(&self, with_tree: bool) -> Result<Observation> {
+        let (document, title) = (self.with(|tab| tab.commits)?, self.call("title", &[]).await?);
+        let tree = if with_tree { self.tree(Extent::Whole).await? } else { Default::default() };
+        let windows = self.browser().state().windows;
+        let seen = self.with(|tab| Observation {
+            tree,
+            title,
+            windows,
+            url: tab.url.clone(),
+            document: tab.commits,
+            dialogs: tab.dialogs,
+        })?;
+        match seen.document == document {
+            true => Ok(seen),
+            false => Err(crate::fault::changed("the page navigated as it was read".to_owned())),
+        }
+    }
+
+    async fn perform(&self, action: &Action) -> Result<()> {
+        self.check_rules()?;
+        match action {
+            Action::Click { target, button, num_clicks, modifiers } => {
+                let modifiers = plan::held(modifiers).map_err(Error::invalid_input)?;
+                self.click(
+                    &Target::Ref(*target),
+                    Stroke { button: *button, count: *num_clicks, modifiers },
+                )
+                .await
+            }
+            Action::Hover { target } => self.hover(&Target::Ref(*target)).await,
+            Action::Fill { target, value } => self.fill(&Target::Ref(*target), value).await,
+            Action::Type { text } => self.type_text(text).await,
+            Action::Key { chords, repeat } => {
+                self.press(chords, usize::try_from(*repeat.clamp(&1, &MAX_REPEAT)).unwrap_or(1))
+                    .await
+            }
+            Action::ScrollTo { target } => self.scroll_to(&Target::Ref(*target)).await,
+            Action::Wait { .. } => Ok(()),
+        }
+    }
+
+    fn with_refs<T>(&self, work: impl FnOnce(&mut Refs) -> T) -> Option<T> {
+        self.with(|tab| work(&mut tab.refs)).ok()
+    }
+}
+
+impl Page<'_> {
+    /// Scrolls an element into view. One that is not drawn has no place to scroll to.
+    pub(crate) async fn scroll_to(&self, target: &Target) -> Result<()> {
+        let element = self.element(target).await?;
+        self.reveal(&element, "center").await?;
+        self.bounds(&element).await?.map(drop).ok_or_else(|| target.refusal("is hidden"))
+    }
+}

@@ -1,0 +1,181 @@
+//! Processes that may outlive the call that starts them. Each leads a group of its
+//! own, so that Ctrl-C at a terminal does not reach it and the group can be ended whole.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use helve_core::{Error, Result, text};
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, Command};
+
+use crate::ipc::Duplex;
+
+/// A started process. Dropping this leaves it running.
+#[derive(Debug)]
+pub struct Background {
+    child: Child,
+    /// Its id, which is that of its group too.
+    pub pid: u32,
+    stderr: Option<tokio::task::JoinHandle<Vec<u8>>>,
+}
+
+/// The file of the running program.
+pub fn own_program() -> Result<PathBuf> {
+    std::env::current_exe()
+        .map_err(|error| Error::internal(format!("cannot find helve's own program: {error}")))
+}
+
+/// Whether this process has the powers of root.
+pub fn is_root() -> bool {
+    #[cfg(unix)]
+    return rustix::process::geteuid().is_root();
+    #[cfg(not(unix))]
+    return false;
+}
+
+fn command(file: &Path) -> Command {
+    let mut command = Command::new(file);
+    command.current_dir(std::env::temp_dir());
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "the standard library cannot start a session")]
+    // SAFETY: `setsid` is a plain system call, which is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
+    }
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 0x8;
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        command.creation_flags(DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
+    }
+    command
+}
+
+impl Background {
+    fn spawn(mut command: Command, file: &Path) -> Result<Self> {
+        let cannot = |error| Error::config(format!("cannot start {}: {error}", file.display()));
+        let mut child = command.spawn().map_err(cannot)?;
+        let stderr = child.stderr.take().map(|mut pipe| {
+            tokio::spawn(async move {
+                let mut start = Vec::new();
+                // Whatever cannot be read is only an explanation lost.
+                let _ = (&mut pipe).take(16 << 10).read_to_end(&mut start).await;
+                let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
+                start
+            })
+        });
+        Ok(Self { pid: child.id().expect("it has not been waited for"), child, stderr })
+    }
+
+    /// Starts this same program with one argument, connected by its standard input and output.
+    pub fn own(argument: &str) -> Result<(Self, Duplex)> {
+        let file = own_program()?;
+        let mut command = command(&file);
+        command.arg(argument).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = Self::spawn(command, &file)?;
+        let pipes = process.child.stdout.take().zip(process.child.stdin.take());
+        let (read, write) = pipes.expect("both were asked for as pipes");
+        Ok((process, Duplex::new(read, write)))
+    }
+
+    /// Starts `file`. Where [`HAS_EXTRA_PIPES`], it is connected by its descriptors 3 and 4.
+    /// A variable with no value is withheld from it.
+    pub fn start(
+        file: &Path,
+        args: &[String],
+        env: &[(&str, Option<&Path>)],
+    ) -> Result<(Self, Option<Duplex>)> {
+        let mut command = command(file);
+        command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        for (name, value) in env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        let pipes = extra_pipes(&mut command)
+            .map_err(|error| Error::internal(format!("cannot make a pipe: {error}")))?;
+        Ok((Self::spawn(command, file)?, pipes))
+    }
+
+    /// Waits for it to end, and says whether it did within `limit`.
+    pub async fn wait(&mut self, limit: Duration) -> bool {
+        tokio::time::timeout(limit, self.child.wait()).await.is_ok()
+    }
+
+    /// The last thing that it wrote to standard error, once it has ended.
+    pub async fn last_words(&mut self) -> Option<String> {
+        let bytes = tokio::time::timeout(Duration::from_secs(1), self.stderr.take()?).await;
+        let all = String::from_utf8_lossy(&bytes.ok()?.ok()?).into_owned();
+        let lines: Vec<_> = all.lines().filter(|line| !line.trim().is_empty()).collect();
+        Some(text::excerpt(&lines[lines.len().checked_sub(1)?.saturating_sub(2)..].join(" "), 600))
+    }
+}
+
+/// Whether [`Background::start`] gives a connection on this system.
+pub const HAS_EXTRA_PIPES: bool = cfg!(unix);
+
+#[cfg(unix)]
+fn extra_pipes(command: &mut Command) -> std::io::Result<Option<Duplex>> {
+    use command_fds::{CommandFdExt, FdMapping};
+    use tokio::net::unix::pipe::{Receiver, Sender};
+
+    let ((its_input, write), (read, its_output)) = (std::io::pipe()?, std::io::pipe()?);
+    let mappings = vec![
+        FdMapping { parent_fd: its_input.into(), child_fd: 3 },
+        FdMapping { parent_fd: its_output.into(), child_fd: 4 },
+    ];
+    command.fd_mappings(mappings).map_err(std::io::Error::other)?;
+    Ok(Some(Duplex::new(
+        Receiver::from_owned_fd(read.into())?,
+        Sender::from_owned_fd(write.into())?,
+    )))
+}
+
+#[cfg(not(unix))]
+fn extra_pipes(_: &mut Command) -> std::io::Result<Option<Duplex>> {
+    Ok(None)
+}
+
+/// Kills the group that `pid` leads, if it has not ended by itself within `grace`.
+pub async fn end_group(pid: u32, grace: Duration) {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+
+        let Some(group) = i32::try_from(pid).ok().filter(|pid| *pid > 1).and_then(Pid::from_raw)
+        else {
+            return;
+        };
+        let ending = async {
+            while test_kill_process_group(group).is_ok() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        if tokio::time::timeout(grace, ending).await.is_err() {
+            // This fails only if the group has just ended.
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+    #[cfg(windows)]
+    {
+        tokio::time::sleep(grace).await;
+        // This fails only if the process has ended.
+        let _ =
+            Command::new("taskkill").args(["/F", "/T", "/PID", &pid.to_string()]).output().await;
+    }
+}
+
+/// Closes what this process inherited beyond its standard streams, so that it keeps
+/// nobody's pipe or lock open. Call it before anything has been opened.
+pub fn close_inherited() {
+    #[cfg(unix)]
+    for descriptor in 3..1024 {
+        #[expect(unsafe_code, reason = "nothing in Rust owns inherited descriptors")]
+        // SAFETY: nothing has been opened yet, so no value owns any of these numbers.
+        unsafe {
+            libc::close(descriptor);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! What an agent sees of a user interface, and how it proves that its input worked.
+//!
+//! A back end turns its accessibility tree into a [`Tree`] and implements
+//! [`plan::Surface`]. Nothing here knows of browsers or desktops.
+
+pub mod diff;
+pub mod find;
+pub mod keys;
+pub mod plan;
+pub mod readback;
+mod refs;
+pub mod snapshot;
+mod tree;
+
+pub use refs::{Minter, Ref, Refs};
+pub use tree::{Builder, Handle, Node, States, TEXT, Toggle, Tree};

@@ -1,0 +1,29 @@
+//! The program under another tool's name. An alias only chooses a command and defaults.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use helve_sys::Environment;
+
+/// Makes `words` and `env` those of the command that `program` stands for.
+pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Environment) {
+    if Path::new(program).file_stem().is_none_or(|name| name != "cua") {
+        return;
+    }
+    if words.first().is_none_or(|first| first != "--version" && first != "-V") {
+        words.insert(0, helve_browser::SITE.into());
+    }
+    if env.get("KERNEL_API_KEY").is_some() {
+        env.suggest("HELVE_BROWSER_PROVIDER", "kernel".to_owned());
+    }
+    let data = env
+        .get("XDG_DATA_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env.user_home()?.join(".local/share")));
+    if let Some(data) = data {
+        env.suggest(
+            "HELVE_BROWSER_SESSIONS_PATH",
+            data.join("cua/named-sessions").display().to_string(),
+        );
+    }
+}
