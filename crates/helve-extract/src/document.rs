@@ -60,6 +60,26 @@ pub struct Retrieved<'a> {
 /// Reads HTML, JSON, a feed, other XML, Markdown or text. A PDF goes through
 /// [`pdf::pages`] and [`from_pdf`] instead.
 pub fn read(bytes: &[u8], from: &Retrieved<'_>, options: &Options) -> Result<Value> {
+    read_with(Scripts::Pending, bytes, from, options)
+}
+
+/// As [`read`], for the markup of a page whose scripts have run.
+pub fn read_rendered(bytes: &[u8], from: &Retrieved<'_>, options: &Options) -> Result<Value> {
+    read_with(Scripts::Done, bytes, from, options)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scripts {
+    Pending,
+    Done,
+}
+
+fn read_with(
+    scripts: Scripts,
+    bytes: &[u8],
+    from: &Retrieved<'_>,
+    options: &Options,
+) -> Result<Value> {
     kind::refuse_binary(bytes, from.content_type)?;
     let text = charset::decode(bytes, from.content_type, Undeclared::Guess);
     if text.trim().is_empty() {
@@ -67,7 +87,7 @@ pub fn read(bytes: &[u8], from: &Retrieved<'_>, options: &Options) -> Result<Val
     }
     let kind = Kind::of(&text, from);
     let mut content = match kind {
-        Kind::Html => read_html(&text, from.url)?,
+        Kind::Html => read_html(&text, from.url, scripts)?,
         Kind::Json => read_json(&text, from.url)?,
         Kind::Feed => syndication::read_xml(&text, from.url)?
             .unwrap_or_else(|| Content::new(Format::Xml, text.as_ref())),
@@ -113,7 +133,7 @@ pub fn from_pdf(pages: &pdf::Pages, from: &Retrieved<'_>, options: &Options) -> 
     Ok(document)
 }
 
-fn read_html(source: &str, url: &Url) -> Result<Content> {
+fn read_html(source: &str, url: &Url, scripts: Scripts) -> Result<Content> {
     let document = dom::parse(source)?;
     let title = dom::title(&document);
     let base = document.select_single("base[href]").attr("href");
@@ -125,7 +145,7 @@ fn read_html(source: &str, url: &Url) -> Result<Content> {
     let empty_mount = gate::has_empty_mount(&document);
     let root = furniture::content(&document);
     let markdown = html::render(root, Some(base.as_ref().unwrap_or(url)))?;
-    if scripted {
+    if scripted && scripts == Scripts::Pending {
         gate::refuse_shell(&markdown, empty_mount)?;
     }
     if markdown.is_empty() {

@@ -103,6 +103,8 @@ impl Survey {
                 add(&mut self.uses, Dimension::Browser);
                 self.raise(if step.is_read() { Effect::Read } else { Effect::UnknownWrite });
                 self.allow(step.waits_ms());
+                let host = step.address().and_then(fixed_host);
+                host.into_iter().for_each(|host| add(&mut self.hosts, host));
             }
             Action::Needs(backend) => {
                 add(&mut self.needs, *backend);

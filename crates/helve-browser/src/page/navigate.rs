@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Page;
-use crate::browser::{Document, Tab};
+use crate::browser::{Document, State, Tab};
 
 /// How long a page that has answered gets to finish loading.
 const LOAD_TIME: Duration = Duration::from_secs(10);
@@ -22,6 +22,9 @@ const SERVER_TIME: Duration = Duration::from_secs(30);
 
 /// How long the browser gets to begin what a page has asked for.
 const START_TIME: Duration = Duration::from_millis(300);
+
+/// How long the browser gets to say what became of a navigation that has stopped.
+const SEQUEL_TIME: Duration = Duration::from_secs(2);
 
 /// How long a verb waits to say where a download went.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(2);
@@ -135,14 +138,28 @@ impl Page<'_> {
                     .err()
                     .filter(|_| self.with(|_| ()).is_ok());
                 problem.into_iter().for_each(|error| self.visit.notice(error.to_string()));
+                // An answer with content that leaves the page as it was is a file.
+                let has_stayed = self.with(|tab| tab.moves == mark.moves && !tab.is_loading);
+                if has_stayed.unwrap_or(false)
+                    && matches!(self.last_document(mark), Some((_, Some(200), _)))
+                {
+                    self.expect_download(mark).await;
+                }
             }
         }
         self.await_download(mark).await;
         Ok(())
     }
 
+    async fn expect_download(&self, mark: &Mark) {
+        let has_begun =
+            |state: &mut State| Ok((state.downloads.next != mark.download).then_some(()));
+        // Some browsers say nothing more of it.
+        let _ = timeout(SEQUEL_TIME, self.browser().until(has_begun)).await;
+    }
+
     async fn await_download(&self, mark: &Mark) {
-        let look = |state: &mut crate::browser::State| state.downloads.get(mark.download).cloned();
+        let look = |state: &mut State| state.downloads.get(mark.download).cloned();
         let Some(begun) = look(&mut self.browser().state()).filter(|download| !download.is_awaited)
         else {
             return;
@@ -211,8 +228,9 @@ impl Page<'_> {
     fn failure(&self, mark: &Mark, url: &str, said: &str) -> Error {
         let (url, status, cause) = self.last_document(mark).unwrap_or((url.to_owned(), None, None));
         let mut error = cause.unwrap_or_else(|| Error::new(Code::NetworkError, said));
-        let answered =
-            status.map(|status| format!("it answered HTTP {status}, with nothing to show"));
+        let answered = status
+            .filter(|status| *status != 200)
+            .map(|status| format!("it answered HTTP {status}, with nothing to show"));
         if error.message.contains("ERR_SSL_PROTOCOL_ERROR") {
             error =
                 error.suggest("If the server speaks plain HTTP, start the address with http://.");
@@ -279,11 +297,7 @@ impl Page<'_> {
         );
         let answer = self.from_server(url.as_str(), asked).await?;
         if answer["isDownload"] == true {
-            let begun = self
-                .browser()
-                .until(|state| Ok((state.downloads.next != mark.download).then_some(())));
-            // Some browsers say nothing more of it.
-            let _ = timeout(DOWNLOAD_TIME, begun).await;
+            self.expect_download(&mark).await;
             self.visit
                 .notice("that address is a download, so the tab stays where it was".to_owned());
             self.await_download(&mark).await;
@@ -302,6 +316,9 @@ impl Page<'_> {
         let has_ended =
             |tab: &mut Tab| tab.moves != mark.moves || (tab.loads != mark.loads && !tab.is_loading);
         self.from_server(url, self.until(|tab| has_ended(tab).then_some(()))).await?;
+        // A cached page of another site is announced only after its loading has stopped.
+        let is_decided = |tab: &mut Tab| tab.moves != mark.moves || tab.refusal.is_some();
+        let _ = timeout(SEQUEL_TIME, self.until(|tab| is_decided(tab).then_some(()))).await;
         self.arrive_at(mark, stage).await?;
         self.check_arrival(mark)?;
         if self.with(|tab| tab.moves == mark.moves && tab.url != url)? {

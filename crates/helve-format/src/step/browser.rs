@@ -116,6 +116,14 @@ impl Browse {
         )
     }
 
+    /// Where it takes the page, if anywhere.
+    pub(crate) fn address(&self) -> Option<&Template> {
+        match self {
+            Self::Navigate { url, .. } | Self::Intercept(Trigger::Navigate(url), _) => Some(url),
+            _ => None,
+        }
+    }
+
     /// The time that its own options let it wait.
     pub(crate) fn waits_ms(&self) -> u64 {
         match self {

@@ -175,6 +175,8 @@ impl Handler for Extract {
         let options = Options { rendering, max_chars, max_links };
         if media::is_pdf(&bytes) {
             document::from_pdf(&range.read(cx, bytes).await?, &from, &options)
+        } else if render {
+            document::read_rendered(&bytes, &from, &options)
         } else {
             document::read(&bytes, &from, &options)
         }

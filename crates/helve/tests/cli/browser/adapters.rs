@@ -62,7 +62,7 @@ fn a_step_that_misses_fails_the_call() {
         ("click: '#absent'", "selector_miss", "#absent"),
         ("wait: { selector: '#absent', timeout: 100 }", "selector_miss", "#absent"),
         ("intercept: { trigger: scroll, capture: /api, timeout: 100 }", "selector_miss", "/api"),
-        ("evaluate: absent()", "script_error", "absent is not defined"),
+        ("evaluate: absent()", "expression_error", "absent is not defined"),
     ];
     for (step, code, words) in misses {
         let ran = call(&desk, &format!("- navigate: URL/plain.html\n- {step}"), "");

@@ -63,7 +63,7 @@ fn a_new_page_or_a_dialog_ends_a_plan() {
     ends(&act(&desk, plan, ""), 1, "browser_act: unknown\nstopped_at: 0 (dialog)");
     desk.heard(&["sure false"]);
 
-    desk.open("navigations");
+    desk.ok_but("open URL/navigations.html", "beforeunload");
     let leave = |expect| json!({ "steps": [click(desk.link("Slow"))], "expect": expect });
     ends(&act(&desk, leave(text("Plain page")), ""), 1, "browser_act: unknown");
     desk.open("navigations");

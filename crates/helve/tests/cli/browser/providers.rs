@@ -127,8 +127,9 @@ fn customer(socket: impl FnOnce(&User) -> String) -> (Desk, Server) {
 #[test]
 fn kernel_lends_a_browser_with_a_profile_and_a_proxy() {
     let chromium = std::cell::OnceCell::new();
-    let (desk, kernel) =
-        customer(|user| chromium.get_or_init(|| Chromium::start(user, &[])).socket.clone());
+    let (desk, kernel) = customer(|user| {
+        chromium.get_or_init(|| Chromium::start(user, &["about:blank"])).socket.clone()
+    });
     let started = desk
         .ok("session start --provider kernel --profile work --profile-no-save-changes --proxy eu");
     assert!(

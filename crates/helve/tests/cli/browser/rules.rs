@@ -74,7 +74,7 @@ fn a_new_rule_binds_a_page_that_is_already_open() {
     let count = forbidden_requests(&desk).len();
     desk.heard(&[]);
     assert_eq!(forbidden_requests(&desk).len(), count);
-    assert_eq!(desk.verb("open back").status, Some(0));
+    desk.ok_but("open back", "");
     desk.fails("open forward", 77, "r1");
 }
 

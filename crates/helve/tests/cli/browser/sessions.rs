@@ -119,8 +119,8 @@ fn input_is_not_repeated_after_a_broken_connection() {
     desk.heard(&["pressed"]);
     signal(&record["pid"], Signal::KILL);
     let ran = Ran::from(click.wait_with_output().unwrap());
-    let error = ran.fails("outcome_ambiguous", 2, "the session ended before it answered");
-    assert_eq!(error["retryable"], false);
+    let error = ran.fails("session_unavailable", 2, "the session ended before it answered");
+    assert_eq!([&error["retryable"], &error["outcome_ambiguous"]], [false, true]);
     nothing_is_left(&record);
     desk.heard(&["pressed"]);
 }

@@ -13,7 +13,7 @@ fn the_verbs_print_cuas_lines_or_the_envelope() {
         desk.ok("snapshot --filter interactive"),
         "textbox \"Name\" [e1]\nbutton \"Press\" [e2]"
     );
-    assert_eq!(desk.ok("find press button"), "button \"Press\" [e2]");
+    assert_eq!(desk.ok("find 'press button'"), "button \"Press\" [e2]");
     assert_eq!(desk.ok("text"), "Plain page\nName  Press");
     assert!(desk.ok("tabs").ends_with(&format!(": \"Plain\" ({url})")));
     assert_eq!(desk.ok("fill e1 on"), "ok filled e1");
@@ -71,7 +71,7 @@ fn a_script_gives_its_value_or_its_exception() {
     assert_eq!([desk.ok("eval @title.js"), desk.ok("eval @title.js")], ["Plain1"; 2]);
     desk.fails("eval 'missing.thing'", 2, "missing is not defined");
     desk.fails("eval \"'x'.repeat(60000)\"", 2, "over the limit of 50000");
-    desk.fails("eval 'new Promise(() => {})' --timeout 1", 2, "time limit");
+    desk.fails("eval 'new Promise(() => {})' --timeout 1", 2, "the script did not finish");
     assert_eq!(desk.ok("eval 6*7"), "42");
 }
 
