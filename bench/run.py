@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times whole helve processes beside curl and jq, on loopback, in one run.
+"""Times whole helve processes beside curl, jq and agent-browser, on loopback, in one run.
 
-usage: bench/run.py [BINARY] [--only calls|governance|rows|lookups]
+usage: bench/run.py [BINARY] [--only calls|governance|rows|lookups|pages]
 
-Without BINARY it builds the release one. It needs curl, jq, openssl and GNU time.
+Without BINARY it builds the release one. It needs curl, jq, openssl and GNU time, and
+for `pages` Chromium, the `rust-docs` component and agent-browser's native binary on PATH.
 The commands of a comparison take turns, and each figure is a median. Their answers
 are checked before they are timed. The exit status is 1 if a target is missed.
 """
@@ -14,17 +15,17 @@ import json
 import os
 import random
 import re
-import shutil
 import ssl
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import browser
+from measure import Bench, Command, Figure, program
 
 ROOT = Path(__file__).resolve().parent.parent
 SITES, COMMANDS_PER_SITE = 300, 6
@@ -53,28 +54,6 @@ pipeline:
 STRICT = "helve: 1\noperation_effect: read\n"
 JQ = "[.data.items[] | select(.score > 10) | {id, title: (.title | ascii_upcase), author: .author.name}]"
 
-Command = list[str]
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    ours: str
-    theirs: str
-    value: float
-    target: float | None
-    unit: str = "x"
-
-    @property
-    def is_met(self) -> bool:
-        return self.target is None or self.value <= self.target
-
-    def row(self) -> str:
-        verdict = "" if self.is_met else " MISSED"
-        target = f"{self.target:g}{self.unit}{verdict}" if self.target else ""
-        cells = [self.name, self.ours, self.theirs, f"{self.value:.2f}{self.unit}", target]
-        return f"| {' | '.join(cells)} |"
-
 
 @dataclass(frozen=True)
 class Origins:
@@ -82,61 +61,17 @@ class Origins:
     https: str
 
 
-@dataclass(frozen=True)
-class Bench:
-    helve: str
-    folder: Path
-    env: dict[str, str]
-
-    def output(self, command: Command) -> bytes:
-        return subprocess.check_output(command, env=self.env, stdin=subprocess.DEVNULL)
-
-    def medians(self, rounds: int, *commands: Command) -> list[float]:
-        """Each command's median wall time in milliseconds, after one round to warm up.
-
-        As in a shell, a command may start with NAME=VALUE.
-        """
-        quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1)]
-        times: list[list[float]] = [[] for _ in commands]
-        for _ in range(rounds + 1):
-            for command, samples in zip(commands, times, strict=True):
-                name, is_setting, value = command[0].partition("=")
-                env, words = (
-                    (self.env | {name: value}, command[1:]) if is_setting else (self.env, command)
-                )
-                began = time.perf_counter()
-                pid = os.posix_spawn(words[0], words, env, file_actions=quiet)
-                if os.waitpid(pid, 0)[1] != 0:
-                    sys.exit(f"failed: {' '.join(command)}")
-                samples.append((time.perf_counter() - began) * 1000)
-        return [statistics.median(samples[1:]) for samples in times]
-
-    def ratio(
-        self, name: str, rounds: int, ours: Command, theirs: Command, target: float | None
-    ) -> Figure:
-        own, other = self.medians(rounds, ours, theirs)
-        peer = "" if theirs[0] == self.helve else f"{Path(theirs[0]).name} "
-        return Figure(name, f"{own:.1f} ms", f"{peer}{other:.1f} ms", own / other, target)
-
-    def peak_mb(self, command: Command) -> float:
-        report = self.folder / "peak"
-        self.output([program("time"), "-f", "%M", "-o", str(report), *command])
-        return int(report.read_text()) * 1024 / 1e6
-
-    def install(self, command: str, url: str, header: str = STRICT) -> Command:
-        write_adapter(self.folder / "home/adapters", "bench", command, header, "Rows to time", url)
-        return [self.helve, "bench", command, "-f", "json"]
-
-    def check(self, command: Command, file: Path) -> None:
-        """Stops unless helve gives the rows that jq gives."""
-        rows = json.loads(self.output(command))["data"]
-        expected = json.loads(self.output([program("jq"), JQ, str(file)]))
-        if not rows or [{**row, "id": int(row["id"])} for row in rows] != expected:
-            sys.exit(f"wrong rows from: {' '.join(command)}")
+def install(bench: Bench, command: str, url: str, header: str = STRICT) -> Command:
+    write_adapter(bench.folder / "home/adapters", "bench", command, header, "Rows to time", url)
+    return [bench.helve, "bench", command, "-f", "json"]
 
 
-def program(name: str) -> str:
-    return shutil.which(name) or sys.exit(f"{name} is not installed")
+def check(bench: Bench, command: Command, file: Path) -> None:
+    """Stops unless helve gives the rows that jq gives."""
+    rows = json.loads(bench.output(command))["data"]
+    expected = json.loads(bench.output([program("jq"), JQ, str(file)]))
+    if not rows or [{**row, "id": int(row["id"])} for row in rows] != expected:
+        sys.exit(f"wrong rows from: {' '.join(command)}")
 
 
 def write_adapter(
@@ -207,9 +142,9 @@ def calls(bench: Bench, at: Origins) -> Iterator[Figure]:
         ("A call, Uni-CLI adapter", "legacy", at.http, "", 1.0),
         ("A call over HTTPS", "secure", at.https, STRICT, 1.5),
     ]:
-        ours = bench.install(command, f"{origin}/{file.name}", header)
+        ours = install(bench, command, f"{origin}/{file.name}", header)
         curl = [program("curl"), "--silent", "--fail", f"{origin}/{file.name}"]
-        bench.check(ours, file)
+        check(bench, ours, file)
         yield bench.ratio(name, 200, ours, curl, target)
         own, other = bench.peak_mb(ours), bench.peak_mb(curl)
         yield Figure("its peak memory", f"{own:.1f} MB", f"curl {other:.1f} MB", own, 25, " MB")
@@ -217,7 +152,7 @@ def calls(bench: Bench, at: Origins) -> Iterator[Figure]:
 
 def governance(bench: Bench, at: Origins) -> Iterator[Figure]:
     """The same call with 100 rules, none of which stops it, and the log; and with neither."""
-    call = bench.install("governed", f"{at.http}/30.json")
+    call = install(bench, "governed", f"{at.http}/30.json")
     conditions: list[Callable[[int], object]] = [
         lambda n: {"site": f"site{n}", "command": "post"},
         lambda n: {"resources": {"domains": [f"host{n}.example"]}},
@@ -241,11 +176,11 @@ def governance(bench: Bench, at: Origins) -> Iterator[Figure]:
 
 def rows(bench: Bench, at: Origins) -> Iterator[Figure]:
     files = [write_rows(bench.folder, count) for count in (10_000, 100_000, 1_000_000)]
-    small, medium, large = (bench.install(f"n{f.stem}", f"{at.http}/{f.name}") for f in files)
-    legacy = bench.install("old-rows", f"{at.http}/{files[1].name}", "")
+    small, medium, large = (install(bench, f"n{f.stem}", f"{at.http}/{f.name}") for f in files)
+    legacy = install(bench, "old-rows", f"{at.http}/{files[1].name}", "")
     jq = [program("jq"), JQ, str(files[1])]
     for name, ours in [("`helve: 1`", medium), ("Uni-CLI", legacy)]:
-        bench.check(ours, files[1])
+        check(bench, ours, files[1])
         yield bench.ratio(f"100,000 rows, {name} adapter", 7, ours, jq, 1.0)
     yield bench.ratio("100,000 rows against 10,000", 15, medium, small, 12)
     yield bench.ratio("1,000,000 rows against 100,000", 5, large, medium, 12)
@@ -253,7 +188,7 @@ def rows(bench: Bench, at: Origins) -> Iterator[Figure]:
 
 def lookups(bench: Bench, at: Origins) -> Iterator[Figure]:
     curl = [program("curl"), "--silent", "--fail", f"{at.http}/30.json"]
-    bench.install("described", curl[-1])
+    install(bench, "described", curl[-1])
     wordy = "could you please look up the lattest commments on that popular clip and sum them up"
     searches = {
         "`search`": ["search", "find the Hacker News frontpage"],
@@ -278,8 +213,12 @@ def lookups(bench: Bench, at: Origins) -> Iterator[Figure]:
             yield Figure("its peak memory", "", "", bench.peak_mb(ours), 100, " MB")
 
 
+def pages(bench: Bench, _: Origins) -> Iterator[Figure]:
+    return browser.figures(bench)
+
+
 def main() -> int:
-    groups = {group.__name__: group for group in (calls, governance, rows, lookups)}
+    groups = {group.__name__: group for group in (calls, governance, rows, lookups, pages)}
     parser = argparse.ArgumentParser()
     parser.add_argument("binary", nargs="?", type=Path)
     parser.add_argument("--only", choices=groups)

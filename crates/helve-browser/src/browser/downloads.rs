@@ -19,6 +19,7 @@ const MAX_BYTES: u64 = 10 << 30;
 pub(crate) struct Download {
     pub(crate) number: u64,
     guid: String,
+    /// The name that the page gave it, without any folder.
     pub(crate) name: String,
     bytes: u64,
     /// Where it is, once it has ended.
@@ -39,7 +40,7 @@ pub(crate) struct Downloads {
 /// Moves a finished download to the first free spelling of its name.
 fn keep(dir: &Path, download: &Download) -> Result<PathBuf> {
     let from = dir.join(&download.guid);
-    let name = Path::new(Path::new(&download.name).file_name().unwrap_or("download".as_ref()));
+    let name = Path::new(&download.name);
     let numbered = (2..).map(|number| {
         let stem = format!("{}-{number}", name.file_stem().unwrap_or_default().display());
         PathBuf::from(stem).with_added_extension(name.extension().unwrap_or_default())
@@ -69,11 +70,12 @@ impl Downloads {
         if name == "downloadWillBegin" {
             // The browser would make it too, but for anyone to read.
             let _ = dir.map(|dir| fs::create_dir(dir, Audience::Owner));
-            let (guid, name) = (guid.to_owned(), text(&params["suggestedFilename"]).to_owned());
+            let name = Path::new(text(&params["suggestedFilename"])).file_name();
+            let name = name.map_or("download".to_owned(), |name| name.display().to_string());
             let is_awaited = std::mem::take(&mut self.awaits_next);
             self.latest.push_front(Download {
                 number: self.next,
-                guid,
+                guid: guid.to_owned(),
                 name,
                 bytes: 0,
                 end: None,

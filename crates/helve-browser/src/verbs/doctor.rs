@@ -95,7 +95,7 @@ impl Verb for Doctor {
             uses: Uses::Nothing,
             ..Spec::read(
                 "Check that a browser can be started, and say what to do if not",
-                &[],
+                &["why does Chromium not launch"],
                 params,
             )
         }

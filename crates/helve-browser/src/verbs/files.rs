@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use super::open::parse_address;
 use super::{Spec, Task, Verb, flag, needed, send_as, string, target, words};
-use crate::browser::Browser;
+use crate::browser::{Browser, State};
 use crate::options::Options;
 use crate::page::navigate::Stage;
 use crate::page::pointer::Stroke;
@@ -183,7 +183,7 @@ impl Verb for Download {
         data["bytes"] = cx.file_size(&saved).into();
         if let Some(mut out) = out {
             if out.is_dir() || self.out.is_some_and(|out| out.ends_with(std::path::is_separator)) {
-                out.push(saved.file_name().unwrap_or_default());
+                out.push(string(&data, "name"));
                 if out.exists() {
                     cx.warn(format!(
                         "{} is already there, so the download was not moved",
@@ -231,7 +231,12 @@ impl Task for Download {
         browser.state().downloads.awaits_next = true;
         match Target::try_from(self.target.clone()) {
             Ok(target) => page.click(&target, Stroke::default()).await?,
-            Err(_) => drop(page.go_to(&parse_address(&self.target)?, Stage::Commit).await?),
+            Err(_) => {
+                if page.go_to(&parse_address(&self.target)?, Stage::Commit).await?.is_some() {
+                    let message = format!("{} is a page, which the tab now shows", self.target);
+                    return Err(Error::new(Code::NotActionable, message));
+                }
+            }
         }
         let limit = BEGIN_TIME.min(visit.time_left());
         let begun =
@@ -242,11 +247,11 @@ impl Task for Download {
                 format!("{} began no download within {limit:.0?}", self.target),
             )
         })??;
-        let path = browser
-            .until(|state| {
-                Ok(state.downloads.get(claim.1).and_then(|download| download.end.clone()))
-            })
-            .await??;
-        Ok(json!({ "path": path.display().to_string() }))
+        let ended = |state: &mut State| {
+            let download = state.downloads.get(claim.1);
+            Ok(download.and_then(|download| Some((download.name.clone(), download.end.clone()?))))
+        };
+        let (name, path) = browser.until(ended).await?;
+        Ok(json!({ "path": path?.display().to_string(), "name": name }))
     }
 }

@@ -19,12 +19,12 @@ pub(super) struct Which {
 }
 
 impl Which {
-    fn spec(about: &'static str, effect: Effect) -> Spec {
+    fn spec(about: &'static str, examples: &'static [&'static str], effect: Effect) -> Spec {
         let params = vec![
             choice("browser", "Which browser [default: each that has been used]", &Make::names()),
             switch("all", "Every browser"),
         ];
-        Spec { uses: Uses::Nothing, effect, ..Spec::read(about, &[], params) }
+        Spec { uses: Uses::Nothing, effect, ..Spec::read(about, examples, params) }
     }
 
     fn registrations(&self, cx: &Cx) -> Result<Vec<Registration>> {
@@ -71,6 +71,7 @@ impl Verb for Install {
     fn spec() -> Spec {
         Which::spec(
             "Let helve's extension connect the person's own Chrome to it",
+            &["set up control of my everyday browser"],
             Effect::LocalFile,
         )
     }
@@ -91,7 +92,11 @@ pub(super) struct Uninstall(Which);
 #[async_trait]
 impl Verb for Uninstall {
     fn spec() -> Spec {
-        Which::spec("Stop helve's browser extension from reaching it", Effect::LocalFile)
+        Which::spec(
+            "Stop helve's browser extension from reaching it",
+            &["remove the native messaging host"],
+            Effect::LocalFile,
+        )
     }
 
     async fn run(self, cx: &Cx, _: Options) -> Result<Value> {
@@ -109,7 +114,11 @@ pub(super) struct Status(Which);
 #[async_trait]
 impl Verb for Status {
     fn spec() -> Spec {
-        Which::spec("Check that helve's browser extension can reach it", Effect::Read)
+        Which::spec(
+            "Check that helve's browser extension can reach it",
+            &["is my own Chrome connected"],
+            Effect::Read,
+        )
     }
 
     async fn run(self, cx: &Cx, _: Options) -> Result<Value> {
@@ -130,8 +139,11 @@ impl Verb for ExtensionPath {
         Some(|data| string(data, "extension_directory").to_owned());
 
     fn spec() -> Spec {
-        let spec =
-            Spec::read("Unpack helve's browser extension, and print its folder", &[], Vec::new());
+        let spec = Spec::read(
+            "Unpack helve's browser extension, and print its folder",
+            &["where is the unpacked extension"],
+            Vec::new(),
+        );
         Spec { uses: Uses::Nothing, effect: Effect::LocalFile, ..spec }
     }
 

@@ -134,7 +134,11 @@ impl Verb for List {
     });
 
     fn spec() -> Spec {
-        let spec = Spec::read("List the named browser sessions", &[], Vec::new());
+        let spec = Spec::read(
+            "List the named browser sessions",
+            &["which browsers are running"],
+            Vec::new(),
+        );
         Spec { uses: Uses::Session, columns: &["name", "provider", "alive", "created_at"], ..spec }
     }
 
@@ -153,7 +157,11 @@ impl Verb for Show {
     const TEXT: Option<fn(&Value) -> String> = Some(|data| format!("{data:#}"));
 
     fn spec() -> Spec {
-        spec("Show what is known of a named browser session", &[], Uses::Session)
+        spec(
+            "Show what is known of a named browser session",
+            &["get the live view of a cloud browser"],
+            Uses::Session,
+        )
     }
 
     async fn run(self, cx: &Cx, options: Options) -> Result<Value> {
@@ -217,7 +225,11 @@ impl Verb for StartUsual {
         ];
         Spec {
             uses: Uses::Browser,
-            ..Spec::read("Start the browser that verbs use when they name no session", &[], params)
+            ..Spec::read(
+                "Start the browser that verbs use when they name no session",
+                &["keep a default Chromium running"],
+                params,
+            )
         }
     }
 
@@ -266,7 +278,7 @@ impl Verb for Status {
             uses: Uses::Session,
             ..Spec::read(
                 "Show which browser is used, and its sessions and profiles",
-                &[],
+                &["is Chromium running"],
                 Vec::new(),
             )
         }

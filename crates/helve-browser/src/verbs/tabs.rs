@@ -129,7 +129,11 @@ impl Verb for New {
         let params = vec![optional(flag("url", "What to load in it"))];
         Spec {
             uses: Uses::Browser,
-            ..Spec::read("Open a new browser tab, and switch to it", &[], params)
+            ..Spec::read(
+                "Open a new browser tab, and switch to it",
+                &["load a second page beside this one"],
+                params,
+            )
         }
     }
 
@@ -171,7 +175,7 @@ impl Verb for Close {
         // What a page had not saved is lost.
         Spec {
             effect: Effect::UnknownWrite,
-            ..Spec::read("Close one of the browser's tabs", &[], params)
+            ..Spec::read("Close one of the browser's tabs", &["get rid of a popup window"], params)
         }
     }
 

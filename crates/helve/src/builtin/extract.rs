@@ -17,7 +17,7 @@ const ACCEPT: &str = "text/html, application/xhtml+xml, text/markdown, */*;q=0.8
 pub(super) fn operation() -> Operation {
     let description = "Read a web page, PDF, feed, JSON or text file as clean Markdown";
     let examples = [
-        "fetch a URL and give me its content",
+        "fetch a URL and read its content",
         "convert an HTML article to markdown",
         "scrape a website",
     ];

@@ -92,6 +92,9 @@ fn extract_reads_what_scripts_make() {
     let desk = Desk::of(User::new());
     let extract = |line: &str| desk.user.call(&format!("extract {}/{line}", desk.server.url));
     assert!(!extract("shop.html").stdout.contains("first"));
-    assert!(extract("shop.html --render").data().to_string().contains("- first"));
+    assert_eq!(
+        extract("shop.html --render").data()["content"],
+        "# A shop that scripts draw\n\n*   first"
+    );
     extract("absent --render").fails("not_found", 1, "404");
 }

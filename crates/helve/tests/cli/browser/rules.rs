@@ -20,8 +20,8 @@ const WAYS: [&str; 9] =
     ["beacon", "fetch", "frame", "image", "inner", "popup", "redirect", "socket", "worker"];
 
 fn leak(desk: &Desk, flags: &str) -> Vec<&'static str> {
-    assert_eq!(desk.verb(&format!("open URL/leaks.html {flags}")).status, Some(0));
-    assert_eq!(desk.verb("click css=button").status, Some(0));
+    desk.ok(&format!("open URL/leaks.html {flags}"));
+    desk.ok_but("click css=button", "");
     desk.heard(&["tried"]);
     let requests = forbidden_requests(desk);
     WAYS.into_iter().filter(|way| requests.iter().any(|target| target.ends_with(way))).collect()
@@ -39,7 +39,7 @@ fn no_request_of_a_page_gets_past_the_rules() {
 fn an_attached_browser_is_held_to_them_but_for_its_sockets() {
     let desk = Desk::of(User::new());
     forbid_localhost(&desk.user);
-    let chromium = Chromium::start(&desk.user, &[]);
+    let chromium = Chromium::start(&desk.user, &["about:blank"]);
     assert_eq!(leak(&desk, &format!("--cdp {}", chromium.port)), ["socket"]);
 }
 

@@ -111,7 +111,8 @@ fn files_go_up_and_come_down() {
     let folder = desk.user.path(".helve/browser/downloads/t");
     assert!(paths.iter().all(|path| std::path::Path::new(path).parent() == Some(&folder)));
     assert_ne!(paths[0], paths[1]);
-    desk.verb("download URL/rows.csv --out kept/");
+    desk.ok_but("download URL/rows.csv --out kept/", "");
+    desk.fails("download URL/plain.html", 2, "is a page");
     assert_eq!(desk.user.read("kept/rows.csv").unwrap(), "a,b\n");
 }
 
