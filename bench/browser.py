@@ -112,7 +112,7 @@ def verbs(bench: Bench, tools: list[Tool], origin: str) -> Iterator[Figure]:
 
 
 def lost(ours: str, theirs: str, text: str) -> list[str]:
-    """The peer's controls that our snapshot lacks, and the page's letters from the first that it does."""
+    """The peer's controls, and the lines of the page's text, that our snapshot lacks."""
 
     def controls(snapshot: str) -> Counter[str]:
         return Counter(
@@ -120,13 +120,10 @@ def lost(ours: str, theirs: str, text: str) -> list[str]:
         )
 
     names = " ".join(json.loads(name) for name in re.findall(r'"(?:[^"\\]|\\.)*"', ours))
-    shown, words = re.sub(r"\W", "", names), re.findall(r"\w+", text)
-    missing, at = list(controls(theirs) - controls(ours)), 0
-    for word in words:
-        found = shown.find(word, at)
-        missing += [word] * (found < 0)
-        at = max(at, found + len(word)) if found >= 0 else at
-    return missing
+    shown = re.sub(r"\W", "", names)
+    # The book hides the numbers in its table of contents from assistive technology.
+    lines = [line for line in text.splitlines() if re.sub(r"^[\d.]+ |\W", "", line) not in shown]
+    return list(controls(theirs) - controls(ours)) + lines
 
 
 def documents(bench: Bench, tools: list[Tool], origin: str) -> Iterator[Figure]:
