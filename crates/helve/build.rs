@@ -12,6 +12,13 @@ use helve_catalog::Entry;
 use helve_format::Collection;
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // At a fixed address the program starts a third sooner: the loader need not rewrite 1.3 MB
+    // of pointers in its tables. `docs/security.md` says what that gives up.
+    if env::var("TARGET")?.ends_with("-linux-gnu") && env::var_os("HELVE_PIE").is_none() {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    println!("cargo::rerun-if-env-changed=HELVE_PIE");
+
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../../adapters");
     println!("cargo::rerun-if-changed={}", root.display());
     let collection = Collection::on_disk("bundled", root.clone());

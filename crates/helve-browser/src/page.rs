@@ -3,6 +3,7 @@
 mod aim;
 mod element;
 mod fill;
+mod guards;
 mod keyboard;
 pub(crate) mod navigate;
 mod observe;
@@ -92,10 +93,10 @@ impl Visit {
         Ok(Page { visit: self, id: tab.id.clone(), session: tab.session.clone() })
     }
 
-    /// The call's tab, once it has been seen to answer and the rules let the call at it.
-    pub(crate) async fn page(&self) -> Result<Page<'_>> {
+    /// The call's tab, if it is alive and the rules let the call at it.
+    pub(crate) fn page(&self) -> Result<Page<'_>> {
         let page = self.tab(None)?;
-        page.check_ready().await.map(|()| page)
+        page.check_open().map(|()| page)
     }
 
     pub(crate) async fn traffic(&self) -> Vec<Observed> {
@@ -214,14 +215,22 @@ impl<'a> Page<'a> {
         self.visit.fence.check_document(&self.with(|tab| tab.url.clone())?)
     }
 
-    /// Fails unless the page is alive, answers, and is open to this call.
-    pub(crate) async fn check_ready(&self) -> Result<()> {
+    /// Fails unless the page is alive and open to this call.
+    pub(crate) fn check_open(&self) -> Result<()> {
         if self.with(|tab| tab.is_crashed)? {
             return Err(fault::tab_crashed());
         }
-        match self.send("Runtime.evaluate", json!({ "expression": "0" })).await {
-            Err(error) if error.code != Code::ApiError => Err(error),
-            _ => self.check_rules(),
+        self.check_rules()
+    }
+
+    /// Fails unless the page answers. It tells a hung page from a command that may take long.
+    pub(crate) fn check_ready(&self) -> impl Future<Output = Result<()>> + use<'_, 'a> {
+        let asked = self.send("Runtime.evaluate", json!({ "expression": "0" }));
+        async {
+            match asked.await {
+                Err(error) if error.code != Code::ApiError => Err(error),
+                _ => self.check_open(),
+            }
         }
     }
 

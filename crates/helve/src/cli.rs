@@ -274,8 +274,26 @@ pub(crate) struct Line {
     pub(crate) command: Command,
 }
 
+/// A line that starts with a site is all the operation's to read. Seeing that here spares
+/// clap the work of copying the global flags into every command.
+fn as_operation(cli: &clap::Command, words: &[OsString]) -> Option<Line> {
+    let words: Vec<_> =
+        words.iter().map(|word| word.to_str().map(String::from)).collect::<Option<_>>()?;
+    let is_site = |word: &&String| {
+        word.starts_with(char::is_alphanumeric)
+            && *word != "help"
+            && cli.find_subcommand(word).is_none()
+    };
+    let name = format!("core.{}", words.first().filter(is_site)?);
+    Some(Line { name, globals: Globals::default(), command: Command::Operation(words) })
+}
+
 pub(crate) fn parse(words: &[OsString]) -> Result<Line, Stop> {
-    let matches = Cli::command().try_get_matches_from(words)?;
+    let cli = Cli::command();
+    if let Some(line) = as_operation(&cli, words) {
+        return Ok(line);
+    }
+    let matches = cli.try_get_matches_from(words)?;
     let name = matches.subcommand().map(|(first, rest)| match rest.subcommand_name() {
         Some(verb) => format!("{first}.{verb}"),
         None => format!("core.{first}"),

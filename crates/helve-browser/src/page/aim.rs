@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::element::RETRY;
+use super::guards::Guards;
 use super::{Element, Page, Target};
 use crate::browser::Document;
 use crate::fault;
@@ -87,6 +88,7 @@ impl Route<'_> {
 #[serde(default)]
 struct Sight {
     is_gone: bool,
+    is_listed: bool,
     why: Option<String>,
     /// Whether no scrolling could help.
     is_fixed: bool,
@@ -101,6 +103,15 @@ pub(super) struct Aim<'a> {
     pub(super) point: Point,
     /// Whether a miss could land in a document that is not watched.
     pub(super) has_frames: bool,
+    /// They let the pointer through to the element alone.
+    pub(super) guards: Guards<'a>,
+}
+
+/// How input can reach an element.
+pub(super) enum Way<'a> {
+    Pointer(Aim<'a>),
+    /// It is an option of a list that drops down, and has no box.
+    List(Element<'a>),
 }
 
 impl<'a> Page<'a> {
@@ -170,17 +181,31 @@ impl<'a> Page<'a> {
         mut element: Element<'a>,
         needs_enabled: bool,
         deadline: Instant,
-    ) -> Result<Aim<'a>> {
+    ) -> Result<Way<'a>> {
         let mut alignments = ALIGNMENTS.iter();
         loop {
+            let mut guards = Guards::of(self, &element.document).await?;
             let sight: Sight = element.call("aim", &[needs_enabled.into()]).await?;
+            if sight.is_listed {
+                return Ok(Way::List(element));
+            }
             let mut why = sight.why.unwrap_or_else(|| "keeps being replaced".to_owned());
             if !sight.points.is_empty() {
                 why = match self.route(&element.document).await? {
                     None => "is in a hidden frame".to_owned(),
                     Some(route) => match route.clear(sight.points).await? {
                         Ok(point) => {
-                            return Ok(Aim { element, route, point, has_frames: sight.has_frames });
+                            for (owner, _) in &route.owners {
+                                guards.block(&owner.document, false).await?;
+                            }
+                            let has_frames = sight.has_frames;
+                            return Ok(Way::Pointer(Aim {
+                                element,
+                                route,
+                                point,
+                                has_frames,
+                                guards,
+                            }));
                         }
                         Err(cover) => cover,
                     },

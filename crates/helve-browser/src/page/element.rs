@@ -181,6 +181,20 @@ impl<'a> Page<'a> {
         })
     }
 
+    /// As `element`, a question sooner, for a caller who checks that it is still in the page.
+    pub(super) async fn last_known(&'a self, target: &Target) -> Result<Element<'a>> {
+        if let Target::Ref(reference) = target
+            && let Some(handle) = self.with(|tab| tab.refs.handle(*reference))?
+        {
+            match self.hold_node(handle).await {
+                Ok(Some(element)) => return Ok(element),
+                Err(error) if error.code != Code::ApiError => return Err(error),
+                _ => {}
+            }
+        }
+        self.element(target).await
+    }
+
     /// The element that `target` names. A ref whose element was replaced is healed.
     pub(crate) async fn element(&'a self, target: &Target) -> Result<Element<'a>> {
         let found = match target {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::try_join;
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Result};
 use helve_ui::Toggle;
@@ -13,8 +14,9 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::element::{PATIENCE, RETRY};
+use super::guards::Guards;
 use super::navigate::Mark;
-use super::pointer::{Guards, Stroke};
+use super::pointer::Stroke;
 use super::{Element, Page, Target};
 
 /// How long a page gets to show a value that it is handling itself.
@@ -39,6 +41,16 @@ struct Field {
     why: Option<String>,
     /// Whether waiting could not change `why`.
     is_final: bool,
+    /// The text that it holds, if that could be selected.
+    selected: Option<String>,
+}
+
+/// A value that has reached its field.
+struct Entry {
+    /// What the field should now hold.
+    wanted: String,
+    /// What it held just after, if that was asked.
+    reading: Option<Reading>,
 }
 
 #[derive(Deserialize)]
@@ -62,21 +74,22 @@ fn not_kept(target: &Target, what: &str) -> Error {
 
 impl<'a> Page<'a> {
     pub(crate) async fn fill(&'a self, target: &Target, value: &str) -> Result<()> {
-        let (deadline, mut element) = (Instant::now() + PATIENCE, self.element(target).await?);
+        let (deadline, mut element) = (Instant::now() + PATIENCE, self.last_known(target).await?);
         loop {
-            let field: Field = element.call("inspect", &[value.into()]).await?;
+            let mark = self.mark(&element.document)?;
+            let guards = Guards::of(self, &element.document).await?;
+            let field: Field = element.call("prepare", &[value.into()]).await?;
             if field.is_password {
                 self.browser().state().redactor.learn(value);
             }
-            let mark = self.mark(&element.document)?;
-            let entered = match field.kind {
-                Some(Kind::Toggle) => return self.toggle(target, value, field.is_radio).await,
-                Some(Kind::Text) => self.enter(&element, &mark, value).await?,
-                Some(Kind::Set) => self.set(&element, &mark, value).await?,
-                None => None,
+            let entry = match (field.kind, &field.selected) {
+                (_, Some(old)) => self.enter(&element, guards, &mark, old, value).await?,
+                (Some(Kind::Toggle), _) => return self.toggle(target, value, field.is_radio).await,
+                (Some(Kind::Set), _) => self.set(&element, &mark, value).await?,
+                (Some(Kind::Text) | None, _) => None,
             };
-            if let Some(wanted) = entered {
-                self.read_back(target, element, &mark, &wanted, field.is_password).await?;
+            if let Some(entry) = entry {
+                self.read_back(target, element, &mark, entry, field.is_password).await?;
                 return self.settle(&mark).await;
             }
             if field.is_final || Instant::now() > deadline {
@@ -90,19 +103,19 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Replaces a field's text. Gives what it should now hold, or `None` if nothing reached it.
+    /// Replaces the text that is selected in a field. Gives `None` if nothing reached it.
     async fn enter(
         &'a self,
         element: &Element<'_>,
+        mut guards: Guards<'_>,
         mark: &Mark,
+        old: &str,
         value: &str,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Entry>> {
         let owners = self.owners(&element.document).await?;
-        let outer = owners.iter().map(|(owner, _)| &owner.document).collect();
-        let guards = Guards::around(self, &element.document, outer, true).await?;
-        let Some(old) = element.call::<Option<String>>("select", &[]).await? else {
-            return Ok(None);
-        };
+        for (owner, _) in &owners {
+            guards.block(&owner.document, true).await?;
+        }
         if !owners.is_empty() {
             // Keys go to the frame that the browser believes to have the focus, and it hears late.
             self.next_frames().await;
@@ -114,19 +127,19 @@ impl<'a> Page<'a> {
             self.strike_key(mark, &"Backspace".parse::<Chord>().map_err(Error::internal)?.keys)
                 .await?;
         }
-        let was_stopped = self.unless_gone(mark, guards.lift()).await? == Some(true);
-        Ok((!was_stopped).then(|| value.to_owned()))
+        let asked = try_join(guards.lift(), element.call("read", &[]));
+        let (was_stopped, reading) = self.unless_gone(mark, asked).await?.unwrap_or_default();
+        Ok((!was_stopped).then(|| Entry { wanted: value.to_owned(), reading }))
     }
 
     /// As `enter`, for a field that takes no typing.
-    async fn set(&self, element: &Element<'_>, mark: &Mark, value: &str) -> Result<Option<String>> {
+    async fn set(&self, element: &Element<'_>, mark: &Mark, value: &str) -> Result<Option<Entry>> {
         if !element.call::<bool>("focus", &[]).await? {
             return Ok(None);
         }
         self.note_input();
-        Ok(Some(
-            self.unless_gone(mark, element.call("set", &[value.into()])).await?.unwrap_or_default(),
-        ))
+        let wanted = self.unless_gone(mark, element.call("set", &[value.into()])).await?;
+        Ok(Some(Entry { wanted: wanted.unwrap_or_default(), reading: None }))
     }
 
     async fn read_back(
@@ -134,18 +147,19 @@ impl<'a> Page<'a> {
         target: &Target,
         mut element: Element<'a>,
         mark: &Mark,
-        wanted: &str,
+        Entry { wanted, mut reading }: Entry,
         is_password: bool,
     ) -> Result<()> {
         let deadline = Instant::now() + READBACK_TIME;
         loop {
-            // A page that has moved on has taken the value with it.
-            let Some(reading) =
-                self.unless_gone(mark, element.call::<Option<Reading>>("read", &[])).await?
-            else {
-                return Ok(());
-            };
-            let Some(Reading { value, complaint }) = reading else {
+            if reading.is_none() {
+                match self.unless_gone(mark, element.call("read", &[])).await? {
+                    Some(now) => reading = now,
+                    // A page that has moved on has taken the value with it.
+                    None => return Ok(()),
+                }
+            }
+            let Some(Reading { value, complaint }) = reading.take() else {
                 match self.element(target).await {
                     Ok(heir) if Instant::now() < deadline => element = heir,
                     _ => {
@@ -161,7 +175,7 @@ impl<'a> Page<'a> {
                 true => format!("it holds {} characters", value.chars().count()),
                 false => format!("it holds {}", quoted(&excerpt(&value, 200))),
             };
-            match readback::judge(wanted, &value) {
+            match readback::judge(&wanted, &value) {
                 Fate::Kept => {}
                 Fate::Reformatted if !is_password => {
                     self.visit.notice(format!("{target} reformatted the value: {holds}"))

@@ -69,6 +69,8 @@ impl Page<'_> {
         if chords.iter().any(is_browsers) {
             self.visit.notice("the page got these keys, but the browser's own shortcuts do not answer them; use `open` and `tab`".to_owned());
         }
+        // A hung page would get the keys when it wakes, long after the call had failed.
+        self.check_ready().await?;
         let mark = self.mark(&self.top()?)?;
         for chord in chords.iter().cycle().take(chords.len() * repeat) {
             self.strike_key(&mark, &chord.keys).await?;

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 use helve_core::{Code, Result};
 use helve_ui::Tree;
 use helve_ui::snapshot::{self, View};
@@ -127,7 +127,7 @@ impl Page<'_> {
 
     async fn read(&self, extent: Extent) -> Result<Tree> {
         let (top, mut reading) = (self.top()?, Reading::default());
-        self.read_document(&mut reading, top.clone(), extent).await?;
+        try_join(self.check_ready(), self.read_document(&mut reading, top.clone(), extent)).await?;
         loop {
             let (tree, wants) = tree::build(&reading, BATCH);
             let is_enough = match extent {

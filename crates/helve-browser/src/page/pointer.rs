@@ -7,12 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::aim::{Aim, Point};
+use super::aim::{Aim, Point, Way};
 use super::element::{PATIENCE, RETRY};
 use super::navigate::Mark;
-use super::world::{self, This};
 use super::{Element, Page, Target};
-use crate::browser::Document;
 
 /// How to click.
 #[derive(Clone, Copy, Debug)]
@@ -39,55 +37,6 @@ struct Trail {
     is_replaced: bool,
     /// Where the element has gone, if it has moved.
     points: Vec<Point>,
-}
-
-/// The guards of some documents. They are lifted however the input ends.
-pub(super) struct Guards<'a> {
-    page: &'a Page<'a>,
-    worlds: Vec<(String, i64)>,
-}
-
-impl<'a> Guards<'a> {
-    /// Stops all input in the documents around an element's. Its own is armed by the caller.
-    pub(super) async fn around(
-        page: &'a Page<'a>,
-        own: &Document,
-        outer: Vec<&Document>,
-        is_typing: bool,
-    ) -> Result<Self> {
-        let mut guards = Self { page, worlds: vec![(own.session.clone(), page.world(own).await?)] };
-        for document in outer {
-            guards.worlds.push((document.session.clone(), page.world(document).await?));
-            page.call_in::<()>(document, "arm", &[is_typing.into()]).await?;
-        }
-        Ok(guards)
-    }
-
-    /// Lifts them once the page has had its turn, and says whether any had stopped input.
-    pub(super) async fn lift(mut self) -> Result<bool> {
-        let lift = |(session, world): (String, i64)| {
-            self.page.send_to(
-                &session,
-                "Runtime.callFunctionOn",
-                world::invocation(This::Window(world), "disarm", &[]),
-            )
-        };
-        let asked: Vec<_> = std::mem::take(&mut self.worlds).into_iter().map(lift).collect();
-        let mut has_stopped = false;
-        for answer in asked {
-            has_stopped |= world::value::<bool>(answer.await?)?;
-        }
-        Ok(has_stopped)
-    }
-}
-
-impl Drop for Guards<'_> {
-    fn drop(&mut self) {
-        for (session, world) in &self.worlds {
-            let params = world::invocation(This::Window(*world), "disarm", &[]);
-            self.page.browser().cdp.post(session, "Runtime.callFunctionOn", params);
-        }
-    }
 }
 
 impl Stroke {
@@ -144,12 +93,6 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
-    async fn arm(&'a self, aim: &Aim<'_>) -> Result<Guards<'a>> {
-        let outer = aim.route.owners.iter().map(|(owner, _)| &owner.document).collect();
-        let guards = Guards::around(self, &aim.element.document, outer, false).await?;
-        aim.element.call::<()>("arm", &[false.into()]).await.map(|()| guards)
-    }
-
     /// Moves the pointer, and says whether the element is under it once the page has reacted.
     async fn arrive(&self, aim: &Aim<'_>, stroke: Stroke) -> Result<Trail> {
         self.move_to(aim.route.to_window(aim.point), stroke, false).await?;
@@ -157,8 +100,8 @@ impl<'a> Page<'a> {
     }
 
     /// One attempt at a click, which either lands or leaves the page untouched.
-    async fn strike(&'a self, target: &Target, aim: &Aim<'a>, stroke: Stroke) -> Result<bool> {
-        let (guards, mut point) = (self.arm(aim).await?, aim.route.to_window(aim.point));
+    async fn strike(&'a self, target: &Target, aim: &mut Aim<'a>, stroke: Stroke) -> Result<bool> {
+        let mut point = aim.route.to_window(aim.point);
         if aim.has_frames {
             let trail = self.arrive(aim, stroke).await?;
             if !(trail.hovered && trail.is_under) {
@@ -181,10 +124,10 @@ impl<'a> Page<'a> {
         }
         self.button(&mark, point, stroke, 1, false).await?;
         if !trail.pressed {
-            return guards.lift().await.map(|_| false);
+            return aim.guards.lift().await.map(|_| false);
         }
         self.further_clicks(&mark, point, stroke, 2).await?;
-        self.unless_gone(&mark, guards.lift()).await?;
+        self.unless_gone(&mark, aim.guards.lift()).await?;
         self.settle(&mark).await?;
         if trail.is_replaced {
             let mut error = target
@@ -200,25 +143,24 @@ impl<'a> Page<'a> {
         Ok(true)
     }
 
-    /// Chooses an option of a list that drops down, and says whether the element is one.
-    async fn choose(&self, target: &Target, element: &Element<'_>) -> Result<bool> {
-        let mark = self.mark(&element.document)?;
-        match self.unless_gone(&mark, element.call("choose", &[])).await? {
-            Some(Value::Bool(false)) => Ok(false),
-            Some(Value::String(why)) => Err(target.refusal(&why)),
-            _ => self.settle(&mark).await.map(|()| true),
+    /// Chooses an option of a list that drops down.
+    async fn choose(&self, target: &Target, option: &Element<'_>) -> Result<()> {
+        let mark = self.mark(&option.document)?;
+        self.note_input();
+        match self.unless_gone(&mark, option.call::<Option<String>>("choose", &[])).await? {
+            Some(Some(why)) => Err(target.refusal(&why)),
+            _ => self.settle(&mark).await,
         }
     }
 
     pub(crate) async fn click(&'a self, target: &Target, stroke: Stroke) -> Result<()> {
-        let deadline = Instant::now() + PATIENCE;
-        let mut element = self.element(target).await?;
-        if self.choose(target, &element).await? {
-            return Ok(());
-        }
+        let (deadline, mut element) = (Instant::now() + PATIENCE, self.last_known(target).await?);
         loop {
-            let aim = self.aim(target, element, true, deadline).await?;
-            if self.strike(target, &aim, stroke).await? {
+            let mut aim = match self.aim(target, element, true, deadline).await? {
+                Way::Pointer(aim) => aim,
+                Way::List(option) => return self.choose(target, &option).await,
+            };
+            if self.strike(target, &mut aim, stroke).await? {
                 return Ok(());
             }
             if Instant::now() > deadline {
@@ -232,10 +174,11 @@ impl<'a> Page<'a> {
     pub(crate) async fn hover(&'a self, target: &Target) -> Result<()> {
         let (deadline, mut element) = (Instant::now() + PATIENCE, self.element(target).await?);
         loop {
-            let aim = self.aim(target, element, false, deadline).await?;
-            let guards = self.arm(&aim).await?;
+            let Way::Pointer(mut aim) = self.aim(target, element, false, deadline).await? else {
+                return Err(target.refusal("is in a list that drops down; use `fill` or `click`"));
+            };
             let has_arrived = self.arrive(&aim, Stroke::default()).await?.hovered;
-            guards.lift().await?;
+            aim.guards.lift().await?;
             match has_arrived {
                 true => return Ok(()),
                 false if Instant::now() > deadline => {

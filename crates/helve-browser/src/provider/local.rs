@@ -33,8 +33,9 @@ const COOKIE_FILES: &[&str] = &["Cookies", "Cookies-journal", "Cookies-wal", "Ne
 
 const DISABLE_FEATURES: &str = "--disable-features=";
 
-/// Chromium has no use for these here. Each makes traffic of its own, or delays the start.
-const DISABLED_FEATURES: &str = "AutofillServerCommunication,DialMediaRouteProvider,\
+/// Chromium has no use for these here. Each makes traffic of its own, or delays something.
+const DISABLED_FEATURES: &str = "AutofillServerCommunication,\
+    DeferRendererTasksAfterInput,DialMediaRouteProvider,\
     GlobalMediaControls,HttpsUpgrades,InitialWebUI,LensOverlay,MediaRouter,\
     NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,\
     PreloadTopChromeWebUI,Translate,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,\

@@ -54,6 +54,7 @@ impl Task for Act {
         let plan = Plan::parse(&self.plan)?;
         let page =
             visit.tab(plan.tab_id.as_deref()).map_err(|error| error.recode(Code::NotActionable))?;
+        page.check_open()?;
         page.check_ready().await?;
         if plan.tab_id.is_some() {
             page.activate();

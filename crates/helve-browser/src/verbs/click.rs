@@ -82,7 +82,7 @@ impl Task for Click {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let ((place, stroke), page) = (self.read()?, visit.page().await?);
+        let ((place, stroke), page) = (self.read()?, visit.page()?);
         let _turn = page.turn().await?;
         match place {
             Place::Element(target) => {
@@ -125,7 +125,7 @@ impl Task for Hover {
     const NAME: &'static str = "hover";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let _turn = page.turn().await?;
         page.hover(&self.target).await.map(|()| json!({ "hovered": self.target }))
     }

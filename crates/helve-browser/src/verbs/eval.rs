@@ -49,7 +49,7 @@ impl Task for Eval {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let _turn = page.turn().await?;
         page.learn_passwords().await?;
         let value = page.evaluate(&self.script).await?;

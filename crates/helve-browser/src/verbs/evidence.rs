@@ -130,7 +130,7 @@ impl Task for Evidence {
     const NAME: &'static str = "evidence";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let (page, mut data) = (visit.page().await?, json!({}));
+        let (page, mut data) = (visit.page()?, json!({}));
         if self.render_aware {
             data["render_stability"] = self.await_calm(&page).await?;
         }

@@ -130,7 +130,7 @@ impl Task for Upload {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let _turn = page.turn().await?;
         let element = page.element(&self.target).await?;
         if !self.attach(&page, &element).await? {
@@ -218,7 +218,7 @@ impl Task for Download {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let (page, browser) = (visit.page().await?, &*visit.browser);
+        let (page, browser) = (visit.page()?, &*visit.browser);
         if browser.setup.downloads.is_none() {
             return Err(Error::new(
                 Code::NotActionable,

@@ -56,7 +56,7 @@ impl Task for Fill {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let _turn = page.turn().await?;
         let (target, data) = match Target::try_from(self.target.clone()) {
             Ok(target) => (target.clone(), json!({ "filled": target })),

@@ -46,7 +46,7 @@ impl Task for Find {
     const NAME: &'static str = "find";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let tree = page.tree(Extent::Whole).await?;
         Ok(json!(page.with(|tab| find::elements(&mut tab.refs.minter(&tree), &self.query))??))
     }

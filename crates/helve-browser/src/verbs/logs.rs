@@ -74,7 +74,7 @@ impl Task for Console {
     const NAME: &'static str = "console";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         page.learn_passwords().await?;
         let rows = {
             let messages = &mut visit.browser.state().console.messages;

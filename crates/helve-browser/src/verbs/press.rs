@@ -53,7 +53,7 @@ impl Task for Press {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let (chord, page) = (self.chord()?, visit.page().await?);
+        let (chord, page) = (self.chord()?, visit.page()?);
         let _turn = page.turn().await?;
         page.press(std::slice::from_ref(&chord), 1).await.map(|()| json!({ "pressed": chord }))
     }
@@ -72,7 +72,7 @@ impl Task for Type {
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let _turn = page.turn().await?;
         page.type_text(&self.text).await.map(|()| Value::Null)
     }

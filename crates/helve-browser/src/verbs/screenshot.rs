@@ -79,6 +79,7 @@ impl Screenshot {
     }
 
     pub(super) async fn take(&self, page: &Page<'_>) -> Result<Value> {
+        page.check_ready().await?;
         let mut params = json!({ "format": "png" });
         if let Some([x, y, width, height]) = self.clip(page).await? {
             if width.max(height) > MAX_SIDE {
@@ -98,6 +99,6 @@ impl Task for Screenshot {
     const NAME: &'static str = "screenshot";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        Ok(json!({ "png": self.take(&visit.page().await?).await? }))
+        Ok(json!({ "png": self.take(&visit.page()?).await? }))
     }
 }

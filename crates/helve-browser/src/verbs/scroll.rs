@@ -67,7 +67,7 @@ impl Task for Scroll {
     const NAME: &'static str = "scroll";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let _turn = page.turn().await?;
         if let Some(target) = self.target()? {
             return page.scroll_to(&target).await.map(|()| json!({ "shown": target }));

@@ -55,7 +55,7 @@ impl Task for Snapshot {
     const NAME: &'static str = "snapshot";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let (page, view) = (visit.page().await?, View { filter: self.filter, depth: self.depth });
+        let (page, view) = (visit.page()?, View { filter: self.filter, depth: self.depth });
         let tree = page
             .tree(if self.root.is_some() {
                 Extent::Whole

@@ -63,7 +63,7 @@ impl Task for Text {
     const NAME: &'static str = "text";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         page.learn_passwords().await?;
         let all: String = match &self.root {
             Some(root) => page.element(root).await?.call("text", &[]).await?,
@@ -92,7 +92,7 @@ impl Task for Markup {
     const NAME: &'static str = "markup";
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
-        let page = visit.page().await?;
+        let page = visit.page()?;
         let content: String = page.call(if self.as_text { "text" } else { "markup" }, &[]).await?;
         page.with(|tab| json!({ "url": tab.url, "content": content }))
     }

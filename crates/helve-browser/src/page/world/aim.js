@@ -70,11 +70,14 @@ const targetsOf = (node) => {
   return points.length ? { points } : { why: why ?? 'is outside the window' };
 };
 
+/** Finds points that reach a node, and lets the pointer through to it alone. */
 helve.aim = (node, needsEnabled) => {
   if (!node.isConnected) return { is_gone: true };
+  if (listOf(node)) return { is_listed: true };
   const element = elementOf(node);
   const why = element.matches('iframe, frame') ? 'is a frame; use an element inside it' : obstacle(element, needsEnabled);
   if (why) return { why, is_fixed: true };
+  helve.arm(node, false);
   return { ...targetsOf(node), has_frames: window !== top || window.length > 0 };
 };
 

@@ -72,7 +72,7 @@ const objection = (field, value) => {
   return isKept() ? null : `takes ${FORMATS[field.type] ?? 'a number'}, not ${JSON.stringify(value)}`;
 };
 
-helve.inspect = (node, value) => {
+const inspect = (node, value) => {
   if (!node.isConnected) return { is_gone: true };
   const field = fieldOf(node);
   const isReadOnly = field.getAttribute('aria-readonly') === 'true' || (field.readOnly && !toggleOf(field));
@@ -100,8 +100,7 @@ const takeFocus = async (field) => {
 helve.focus = (node) => takeFocus(fieldOf(node));
 
 /** Selects all that a field holds, and lets text through to it alone. Gives what that is. */
-helve.select = async (node) => {
-  const field = fieldOf(node);
+const selectAll = async (field) => {
   if (!(await takeFocus(field))) return null;
   if (field.isContentEditable) {
     // An editor learns of a selection, and may move it, when it is next drawn.
@@ -113,6 +112,12 @@ helve.select = async (node) => {
   }
   helve.arm(field, true);
   return valueOf(field);
+};
+
+/** What kind of field a node is, or why it cannot take a value. One for text is made ready for it. */
+helve.prepare = async (node, value) => {
+  const found = inspect(node, value);
+  return found.kind === 'text' ? { ...found, selected: await selectAll(fieldOf(node)) } : found;
 };
 
 /** Sets a field as its own picker would. Gives the value that it should then hold. */
@@ -138,10 +143,16 @@ helve.read = async (node) => {
   return { value: valueOf(field), complaint: field.validationMessage ?? '' };
 };
 
-/** Chooses an option of a list that drops down, which has no box to click. False for other nodes. */
+/** The list that drops down to show a node, if it is an option of one. */
+const listOf = (node) => {
+  const select = node.localName === 'option' ? node.closest('select') : null;
+  return select && !select.multiple && select.size <= 1 ? select : null;
+};
+
+/** Chooses such an option, or says why not. */
 helve.choose = (node) => {
-  const select = node.localName === 'option' && node.closest('select');
-  if (!select || select.multiple || select.size > 1) return false;
+  const select = node.isConnected && listOf(node);
+  if (!select) return 'has left its list';
   const why = obstacle(select, true) ?? (node.matches(':disabled') ? 'is disabled' : null);
   if (why) return why;
   select.focus();
@@ -149,7 +160,7 @@ helve.choose = (node) => {
     node.selected = true;
     announce(select);
   }
-  return true;
+  return null;
 };
 
 /** Gives files to a file field. Says why not, or false if the node is no such field. */

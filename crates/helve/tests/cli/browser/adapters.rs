@@ -96,5 +96,5 @@ fn extract_reads_what_scripts_make() {
         extract("shop.html --render").data()["content"],
         "# A shop that scripts draw\n\n*   first"
     );
-    extract("absent --render").fails("not_found", 1, "404");
+    extract("absent --render").fails("not_found", 66, "404");
 }
