@@ -1,5 +1,7 @@
 //! `open` and `url`.
 
+use std::path::Path;
+
 use async_trait::async_trait;
 use helve_core::text::excerpt;
 use helve_core::{Error, Result};
@@ -33,6 +35,16 @@ pub(crate) fn parse_address(text: &str) -> Result<Url> {
     }
 }
 
+/// As [`parse_address`], for a command line, where it may also be the path of a page.
+pub(super) fn parse_place(cx: &Cx, text: &str) -> Result<Url> {
+    let path = cx.path(text);
+    let is_path = Path::new(text).is_absolute()
+        || ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
+        || (path.extension().is_some_and(|end| end == "html" || end == "htm")
+            && cx.file_size(&path).is_some());
+    Url::from_file_path(path).ok().filter(|_| is_path).map_or_else(|| parse_address(text), Ok)
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Open {
@@ -56,7 +68,7 @@ impl Verb for Open {
 
     fn spec() -> Spec {
         let params = vec![
-            needed(flag("url", "An address, or back, forward or reload")),
+            needed(flag("url", "An address, a path, or back, forward or reload")),
             choice("wait_until", "How far the page must have come [default: load]", Stage::WORDS),
         ];
         let examples = &["go to a website in a browser", "navigate back", "reload the page"];
@@ -66,9 +78,12 @@ impl Verb for Open {
         }
     }
 
-    async fn run(self, cx: &Cx, options: Options) -> Result<Value> {
-        let url = self.steps().map_or_else(|| parse_address(&self.url).map(Some), |_| Ok(None))?;
-        url.iter().filter_map(Url::password).for_each(|password| cx.keep_secret(password));
+    async fn run(mut self, cx: &Cx, options: Options) -> Result<Value> {
+        let url = self.steps().is_none().then(|| parse_place(cx, &self.url)).transpose()?;
+        if let Some(url) = &url {
+            url.password().into_iter().for_each(|password| cx.keep_secret(password));
+            self.url = url.to_string();
+        }
         send_as(cx, &options, &self, json!(self), url.as_ref()).await
     }
 }

@@ -10,7 +10,7 @@ use helve_ui::snapshot::quoted;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::open::parse_address;
+use super::open::{parse_address, parse_place};
 use super::{Spec, Task, Uses, Verb, flag, lines, needed, optional, send, send_as, string};
 use crate::browser::Tab;
 use crate::cdp::ROOT;
@@ -137,8 +137,9 @@ impl Verb for New {
         }
     }
 
-    async fn run(self, cx: &Cx, options: Options) -> Result<Value> {
-        let url = parse_address(self.url.as_deref().unwrap_or("about:blank"))?;
+    async fn run(mut self, cx: &Cx, options: Options) -> Result<Value> {
+        let url = parse_place(cx, self.url.as_deref().unwrap_or("about:blank"))?;
+        self.url = self.url.map(|_| url.to_string());
         send_as(cx, &options, &self, json!(self), Some(&url)).await
     }
 }

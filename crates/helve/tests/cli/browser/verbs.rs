@@ -31,6 +31,20 @@ fn the_verbs_print_cuas_lines_or_the_envelope() {
 }
 
 #[test]
+fn a_path_is_opened_as_a_file() {
+    let desk = Desk::of(super::User::new());
+    let path = desk.user.write("site/a #1.html", "<p>On disk");
+    for verb in ["open", "tab new"] {
+        for place in ["site/a #1.html", "./site/a #1.html", path.to_str().unwrap()] {
+            desk.ok("open about:blank");
+            desk.ok(&format!("{verb} '{place}'"));
+            assert_eq!(desk.ok("text"), "On disk");
+        }
+    }
+    desk.fails("open ./absent.html", 2, "ERR_FILE_NOT_FOUND");
+}
+
+#[test]
 fn a_snapshot_shows_a_part_or_what_has_changed() {
     let desk = Desk::at("plain");
     let (field, button) = (desk.refs("textbox \"Name\"").remove(0), desk.button("Press"));
