@@ -29,6 +29,9 @@ const SEQUEL_TIME: Duration = Duration::from_secs(2);
 /// How long a verb waits to say where a download went.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(2);
 
+/// Chromium frees the pages that a tab has left when it is idle, which a driven one seldom is.
+const PAGES_PER_SWEEP: u64 = 16;
+
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
 helve_core::words! {
@@ -290,6 +293,9 @@ impl Page<'_> {
         self.visit.fence.check_request(url, Access::Read)?;
         self.wake().await;
         let mark = self.mark(&self.top()?)?;
+        if mark.commits % PAGES_PER_SWEEP == PAGES_PER_SWEEP - 1 {
+            self.browser().cdp.post(&self.session, "HeapProfiler.collectGarbage", json!({}));
+        }
         let asked = self.browser().cdp.send::<Value>(
             &self.session,
             "Page.navigate",

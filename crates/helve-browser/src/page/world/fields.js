@@ -92,6 +92,8 @@ const inspect = (node, value) => {
 helve.toggle = (node) => (node.isConnected ? toggleOf(fieldOf(node)) : null);
 
 const takeFocus = async (field) => {
+  // A frame remembers its active element while another frame has the focus.
+  if (window === top && focused(field) === field) return true;
   field.focus();
   await tick();
   return field.isConnected && holds(field, focused(field) ?? document.documentElement);
