@@ -40,8 +40,11 @@ const NAMED: &[(&str, u32, &[&str])] = &[
     ("ContextMenu", 93, &["menu"]),
 ];
 
-/// Place, virtual key code, then the plain and the shifted sign, each with its names.
-const SIGNS: &[(&str, u32, [(char, &str); 2])] = &[
+/// A character, and its names.
+type Sign = (char, &'static str);
+
+/// Place, virtual key code, then the plain and the shifted sign.
+const SIGNS: &[(&str, u32, [Sign; 2])] = &[
     ("Space", 32, [(' ', "space spacebar"), (' ', "")]),
     ("Backquote", 192, [('`', "grave backquote backtick"), ('~', "asciitilde tilde")]),
     ("Minus", 189, [('-', "minus dash hyphen"), ('_', "underscore")]),

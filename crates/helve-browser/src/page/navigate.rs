@@ -273,7 +273,7 @@ impl Page<'_> {
     }
 
     /// Waits for a server, and stops the tab from waiting on if it does not answer.
-    async fn from_server<T>(
+    async fn await_server<T>(
         &self,
         url: &str,
         answer: impl Future<Output = Result<T>>,
@@ -301,7 +301,7 @@ impl Page<'_> {
             "Page.navigate",
             json!({ "url": url.as_str() }),
         );
-        let answer = self.from_server(url.as_str(), asked).await?;
+        let answer = self.await_server(url.as_str(), asked).await?;
         if answer["isDownload"] == true {
             self.expect_download(&mark).await;
             self.visit
@@ -321,7 +321,7 @@ impl Page<'_> {
     async fn complete(&self, mark: &Mark, url: &str, stage: Stage) -> Result<Option<u16>> {
         let has_ended =
             |tab: &mut Tab| tab.moves != mark.moves || (tab.loads != mark.loads && !tab.is_loading);
-        self.from_server(url, self.until(|tab| has_ended(tab).then_some(()))).await?;
+        self.await_server(url, self.until(|tab| has_ended(tab).then_some(()))).await?;
         // A cached page of another site is announced only after its loading has stopped.
         let is_decided = |tab: &mut Tab| tab.moves != mark.moves || tab.refusal.is_some();
         let _ = timeout(SEQUEL_TIME, self.until(|tab| is_decided(tab).then_some(()))).await;
