@@ -161,9 +161,14 @@ impl Redactor {
     /// How many passwords are remembered. The oldest goes first.
     const KEPT: usize = 256;
 
-    /// Masks `password` from now on.
+    /// Whether `text` is a password, however short.
+    pub fn knows(&self, text: &str) -> bool {
+        self.passwords.iter().any(|known| known == text)
+    }
+
+    /// Masks `password` from now on, unless it is so short that it could be any text.
     pub fn learn(&mut self, password: &str) {
-        if password.len() < MIN_LENGTH || self.passwords.iter().any(|known| known == password) {
+        if password.is_empty() || self.knows(password) {
             return;
         }
         self.passwords.push_front(password.to_owned());

@@ -15,6 +15,12 @@ const SHOWN: usize = 20;
 /// The most characters of a match's text.
 const MAX_NAME_CHARS: usize = 300;
 
+/// Words of a query that say only that a field is wanted.
+const FILLER: &[&str] = &[
+    "area", "bar", "box", "button", "checkbox", "dropdown", "field", "for", "form", "input",
+    "list", "menu", "my", "of", "radio", "select", "text", "textarea", "textbox", "the", "your",
+];
+
 /// An element that a query matched.
 #[derive(Clone, Debug, Serialize)]
 pub struct Match {
@@ -65,6 +71,16 @@ impl<'a> Query<'a> {
         let is_letter = |word: &str| word.len() == 1 && word.starts_with(char::is_alphabetic);
         let scoring = all.iter().filter(|word| !is_letter(word)).cloned().collect();
         Self { text: text.trim(), all, scoring }
+    }
+
+    /// Whether each of the two has a word that the other lacks, as "last name" and "first name" do.
+    fn contradicts(&self, role: &str, name: &str) -> bool {
+        let (role, own) = (role.to_lowercase(), words(name));
+        let has_more = |these: &[String], those: &[String]| {
+            let is_telling = |word: &&String| **word != role && !FILLER.contains(&word.as_str());
+            these.iter().filter(is_telling).any(|word| !those.contains(word))
+        };
+        has_more(&self.all, &own) && has_more(&own, &self.all)
     }
 
     fn rank(&self, role: &str, name: &str) -> Rank {
@@ -131,16 +147,21 @@ pub fn elements(minter: &mut Minter<'_>, query: &str) -> Result<Vec<Match>> {
     Ok(found.iter().take(SHOWN).map(|found| found.shown(minter)).collect())
 }
 
-/// The one field that matches `query` best. None, or a tie, is `not_found`.
+/// The one field that matches `query` best. None, a tie or a near miss is `not_found`.
 pub fn field(minter: &mut Minter<'_>, query: &str) -> Result<Match> {
     let tree = minter.tree;
     let mut found = ranked(tree, query);
     found.retain(|found| tree.nodes()[found.at].is_field());
     let best = found.first().map(|found| found.rank);
     found.retain(|found| Some(found.rank) == best);
-    let query = quoted(query);
+    let (words, query) = (Query::new(query), quoted(query));
+    let none = || Error::new(Code::NotFound, format!("no fillable element matched {query}"));
     match found.as_slice() {
-        [] => Err(Error::new(Code::NotFound, format!("no fillable element matched {query}"))),
+        [] => Err(none()),
+        [near] if words.contradicts(&tree.nodes()[near.at].role, near.name) => {
+            let Match { role, name, reference, .. } = near.shown(minter);
+            Err(none().suggest(format!("The nearest is {} [{reference}].", label(&role, &name))))
+        }
         [only] => Ok(only.shown(minter)),
         tied => {
             let shown: Vec<_> = tied.iter().take(SHOWN).map(|found| found.shown(minter)).collect();
@@ -187,6 +208,18 @@ mod tests {
         assert_eq!(first("button Save as\nbutton Save", "save button"), "button \"Save\"");
         assert_eq!(first("heading Save\nbutton Save", "save"), "button \"Save\"");
         assert_eq!(first("text Rows 1-9. \ntext Show older", "older"), "StaticText \"Show older\"");
+    }
+
+    #[test]
+    fn a_field_that_is_named_otherwise_is_not_filled() {
+        let tree =
+            sketch("textbox First name\ntextbox Email address\ntextbox City\ntextbox Line B");
+        let pick = |query| field(&mut Refs::default().minter(&tree), query).ok().map(|it| it.name);
+        assert_eq!(["last name", "shipping address", "line a"].map(pick), [None, None, None]);
+        assert_eq!(
+            ["the email field", "home city", "name"].map(|query| pick(query).unwrap()),
+            ["Email address", "City", "First name"]
+        );
     }
 
     #[test]

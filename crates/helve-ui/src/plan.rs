@@ -9,6 +9,7 @@ mod run;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use helve_core::text::excerpt;
 use helve_core::{Code, Error, Object, Result, json, spelling};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -22,7 +23,7 @@ use crate::keys::Chord;
 use crate::snapshot::View;
 
 const MAX_STEPS: usize = 20;
-const MAX_MS: u64 = 30_000;
+const MAX_MS: u32 = 30_000;
 
 helve_core::words! {
     /// A mouse button.
@@ -135,18 +136,22 @@ fn take<T: DeserializeOwned>(object: &mut Object, key: &str) -> Result<Option<T>
     value.map_err(|error| format!("`{key}`: {error}"))
 }
 
-fn within(key: &str, number: u64, range: RangeInclusive<u64>) -> Result<u64, String> {
-    let complaint =
-        || format!("`{key}` is {number}, not from {} to {}", range.start(), range.end());
-    Some(number).filter(|number| range.contains(number)).ok_or_else(complaint)
+/// A whole number in `range`, which may be written `1.0`.
+fn within(key: &str, value: &Value, range: RangeInclusive<u32>) -> Result<u32, String> {
+    let number = value.as_f64().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+    number.map(|number| number as u32).filter(|number| range.contains(number)).ok_or_else(|| {
+        let (least, most) = range.into_inner();
+        format!("`{key}` is {}, not from {least} to {most}", excerpt(&value.to_string(), 40))
+    })
 }
 
 fn take_ms(
     object: &mut Object,
     key: &str,
-    range: RangeInclusive<u64>,
+    range: RangeInclusive<u32>,
 ) -> Result<Option<Duration>, String> {
-    take(object, key)?.map(|ms| within(key, ms, range).map(Duration::from_millis)).transpose()
+    let ms = object.shift_remove(key).map(|ms| within(key, &ms, range)).transpose()?;
+    Ok(ms.map(|ms| Duration::from_millis(ms.into())))
 }
 
 impl Step {
@@ -154,14 +159,14 @@ impl Step {
         let expect = take(&mut object, "expect")?;
         let timeout = take_ms(&mut object, "timeout_ms", 1..=MAX_MS)?;
         let name = object.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
-        let action = serde_json::from_value(object.into()).map_err(|error| error.to_string())?;
-        match &action {
-            Action::Click { num_clicks, modifiers, .. } => {
-                within("num_clicks", (*num_clicks).into(), 1..=3)?;
-                held(modifiers)?;
+        for (key, range) in [("num_clicks", 1..=3), ("ms", 0..=MAX_MS)] {
+            if let Some(value) = object.get_mut(key) {
+                *value = within(key, value, range)?.into();
             }
-            Action::Wait { ms } => drop(within("ms", *ms, 0..=MAX_MS)?),
-            _ => {}
+        }
+        let action = serde_json::from_value(object.into()).map_err(|error| error.to_string())?;
+        if let Action::Click { modifiers, .. } = &action {
+            held(modifiers)?;
         }
         Ok(Self { name, action, expect, timeout })
     }
@@ -194,7 +199,7 @@ impl Plan {
             steps: steps.collect::<Result<_, _>>()?,
             expect: take(&mut object, "expect")?,
             timeout: take_ms(&mut object, "timeout_ms", 1..=MAX_MS)?
-                .unwrap_or(Duration::from_millis(MAX_MS)),
+                .unwrap_or(Duration::from_millis(MAX_MS.into())),
             poll: take_ms(&mut object, "poll_ms", 10..=1000)?.unwrap_or(run::POLL),
             successor: take(&mut object, "successor")?.unwrap_or_default(),
             tab_id: take(&mut object, "tab_id")?,

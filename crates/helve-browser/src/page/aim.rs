@@ -18,7 +18,7 @@ use crate::fault;
 pub(crate) type Point = [f64; 2];
 
 /// Where an element is put in the window, in turn, to get it out from under a fixed bar.
-const ALIGNMENTS: [&str; 4] = ["center", "end", "start", "center"];
+const ALIGNMENTS: [&str; 6] = ["center", "end", "start", "upper", "lower", "center"];
 
 /// A map from a frame's coordinates to the window's: borders, padding and transforms.
 #[derive(Clone, Copy, Debug)]

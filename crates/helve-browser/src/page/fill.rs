@@ -43,6 +43,8 @@ struct Field {
     is_final: bool,
     /// The text that it holds, if that could be selected.
     selected: Option<String>,
+    /// The label of the option with this value, if another option has the value as its label.
+    other_label: Option<String>,
 }
 
 /// A value that has reached its field.
@@ -89,6 +91,12 @@ impl<'a> Page<'a> {
                 (Some(Kind::Text) | None, _) => None,
             };
             if let Some(entry) = entry {
+                if let Some(label) = &field.other_label {
+                    self.visit.notice(format!(
+                        "that is the value of the option {}, which was chosen; `click` chooses any other",
+                        quoted(label)
+                    ));
+                }
                 self.read_back(target, element, &mark, entry, field.is_password).await?;
                 return self.settle(&mark).await;
             }

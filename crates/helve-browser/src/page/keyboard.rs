@@ -69,8 +69,8 @@ impl Page<'_> {
         if chords.iter().any(is_browsers) {
             self.visit.notice("the page got these keys, but the browser's own shortcuts do not answer them; use `open` and `tab`".to_owned());
         }
-        // A hung page would get the keys when it wakes, long after the call had failed.
-        self.check_ready().await?;
+        // This also fails on a hung page, which would get the keys long after the call.
+        self.learn_passwords().await?;
         let mark = self.mark(&self.top()?)?;
         for chord in chords.iter().cycle().take(chords.len() * repeat) {
             self.strike_key(&mark, &chord.keys).await?;
@@ -80,7 +80,12 @@ impl Page<'_> {
 
     /// Types text key by key, as fields that suggest as one types need.
     pub(crate) async fn type_text(&self, text: &str) -> Result<()> {
-        if !self.call::<bool>("hasFocus", &[]).await? {
+        let (has_focus, is_password): (bool, bool) = self.call("focusIs", &[]).await?;
+        if is_password {
+            let password = text.split(['\r', '\n']).next().unwrap_or_default();
+            self.browser().state().redactor.learn(password);
+        }
+        if !has_focus {
             return Err(Error::new(
                 Code::NotActionable,
                 "nothing has the focus, so the text would go nowhere",

@@ -29,6 +29,8 @@ const BATCH: usize = 48;
 /// How long another site's frame gets to show that it is alive.
 const FRAME_TIME: Duration = Duration::from_secs(3);
 
+const CAPTURE: &str = "DOMSnapshot.captureSnapshot";
+
 /// How much of a tree is needed.
 #[derive(Clone, Copy)]
 pub(crate) enum Extent {
@@ -61,15 +63,16 @@ impl Page<'_> {
         extent: Extent,
     ) -> Result<usize> {
         let (cdp, session) = (&self.browser().cdp, &document.session);
+        // It is this that fails on a hung page, since a capture may rightly take long.
+        let unfolded = self.begin_unfolding(&document).await?;
         if let Entry::Vacant(vacancy) = reading.doms.entry(session.clone()) {
-            let dom = Dom::from(
-                cdp.send::<tree::Capture>(session, "DOMSnapshot.captureSnapshot", Dom::request())
-                    .await?,
-            );
-            let redactor = &mut self.browser().state().redactor;
-            vacancy.insert(dom).passwords().for_each(|password| redactor.learn(password));
+            let capture = cdp.send::<tree::Capture>(session, CAPTURE, Dom::request());
+            vacancy.insert(try_join(unfolded, capture).await?.1.into());
+        } else {
+            unfolded.await?;
         }
-        let dom = &reading.doms[session];
+        let dom = reading.doms.get_mut(session).expect("it was there, or has just been put there");
+        dom.share_passwords(&mut self.browser().state().redactor);
         if document.owner.is_some() {
             let url = dom.urls.get(&document.frame).cloned().unwrap_or_default();
             self.visit.fence.check_document(&url)?;
@@ -127,7 +130,7 @@ impl Page<'_> {
 
     async fn read(&self, extent: Extent) -> Result<Tree> {
         let (top, mut reading) = (self.top()?, Reading::default());
-        try_join(self.check_ready(), self.read_document(&mut reading, top.clone(), extent)).await?;
+        self.read_document(&mut reading, top.clone(), extent).await?;
         loop {
             let (tree, wants) = tree::build(&reading, BATCH);
             let is_enough = match extent {

@@ -11,6 +11,7 @@ use super::aim::{Aim, Point, Way};
 use super::element::{PATIENCE, RETRY};
 use super::navigate::Mark;
 use super::{Element, Page, Target};
+use crate::fault;
 
 /// How to click.
 #[derive(Clone, Copy, Debug)]
@@ -127,17 +128,20 @@ impl<'a> Page<'a> {
             return aim.guards.lift().await.map(|_| false);
         }
         self.further_clicks(&mark, point, stroke, 2).await?;
-        self.unless_gone(&mark, aim.guards.lift()).await?;
+        let was_stopped = self.unless_gone(&mark, aim.guards.lift()).await? == Some(true);
         self.settle(&mark).await?;
+        let in_part = |why| Err(fault::after_input(target.refusal(why)));
         if trail.is_replaced {
-            let mut error = target
-                .refusal("was redrawn while the button was down, so it got a press but no click");
-            error.outcome_ambiguous = true;
-            return Err(error);
+            return in_part(
+                "was redrawn while the button was down, so it got a press but no click",
+            );
+        }
+        if was_stopped && stroke.count > 1 {
+            return in_part("got one click, and was no longer under the pointer for the next");
         }
         if !trail.is_under && trail.points.is_empty() {
             self.visit.notice(format!(
-                "{target} was removed or covered as it was pressed, so it saw no release"
+                "{target} was removed, covered or disabled as it was pressed, so it got no click"
             ));
         }
         Ok(true)

@@ -85,7 +85,7 @@ impl AxNode {
 
     /// Whether it is where editing begins, with no role to say so.
     fn is_bare_editor(&self) -> bool {
-        self.role.value == "generic"
+        matches!(self.role.value.as_str(), "article" | "generic" | "paragraph" | "region")
             && self.property("editable").is_string()
             && self.property("focusable") == true
     }

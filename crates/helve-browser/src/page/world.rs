@@ -129,11 +129,29 @@ impl Page<'_> {
         let _ = tokio::time::timeout(Duration::from_millis(250), drawn).await;
     }
 
-    /// Has the passwords that the page holds masked in whatever is printed from now on.
-    pub(crate) async fn learn_passwords(&self) -> Result<()> {
-        let passwords: Vec<String> = self.call("passwords", &[]).await?;
+    fn learn(&self, passwords: Vec<String>) {
         let redactor = &mut self.browser().state().redactor;
         passwords.iter().for_each(|password| redactor.learn(password));
-        Ok(())
+    }
+
+    /// Has the passwords that the page holds masked in whatever is printed from now on.
+    pub(crate) async fn learn_passwords(&self) -> Result<()> {
+        self.call("passwords", &[]).await.map(|passwords| self.learn(passwords))
+    }
+
+    /// Makes all of a document readable, and learns its passwords. The future that it gives
+    /// only waits for the answer.
+    pub(super) async fn begin_unfolding(
+        &self,
+        document: &Document,
+    ) -> Result<impl Future<Output = Result<()>>> {
+        let params = invocation(This::Window(self.world(document).await?), "unfold", &[]);
+        let asked = self.send_to(&document.session, "Runtime.callFunctionOn", params);
+        Ok(async { value(asked.await?).map(|passwords| self.learn(passwords)) })
+    }
+
+    /// The same for the top document, to its end.
+    pub(crate) async fn unfold(&self) -> Result<()> {
+        self.call("unfold", &[]).await.map(|passwords| self.learn(passwords))
     }
 }

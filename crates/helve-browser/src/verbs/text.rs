@@ -1,6 +1,7 @@
 //! `text`, and a page's markup for those who read it themselves.
 
 use async_trait::async_trait;
+use futures_util::future::try_join;
 use helve_core::{Error, Result};
 use helve_exec::Cx;
 use helve_ui::snapshot::{self, MAX_CHARS, TRAILER_CHARS};
@@ -64,11 +65,17 @@ impl Task for Text {
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.page()?;
-        page.learn_passwords().await?;
-        let all: String = match &self.root {
-            Some(root) => page.element(root).await?.call("text", &[]).await?,
-            None => page.call("text", &[]).await?,
+        page.unfold().await?;
+        let (all, has_frames): (String, bool) = match &self.root {
+            Some(root) => {
+                let element = page.element(root).await?;
+                try_join(element.call("text", &[]), element.call("hasFrames", &[])).await?
+            }
+            None => try_join(page.call("text", &[]), page.call("hasFrames", &[])).await?,
         };
+        if has_frames {
+            visit.notice("the text of frames is left out; `snapshot` has it".to_owned());
+        }
         // Masked first, so that the cut cannot fall inside a password.
         let all = visit.browser.state().redactor.text(&all);
         let too_far = || {
@@ -93,6 +100,7 @@ impl Task for Markup {
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.page()?;
+        page.unfold().await?;
         let content: String = page.call(if self.as_text { "text" } else { "markup" }, &[]).await?;
         page.with(|tab| json!({ "url": tab.url, "content": content }))
     }

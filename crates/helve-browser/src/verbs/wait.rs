@@ -99,7 +99,7 @@ impl Task for Wait {
         }
         if let Some(selector) = &self.selector {
             while page
-                .shows(selector)
+                .shows(selector.strip_prefix("css=").unwrap_or(selector))
                 .await?
                 .is_some_and(|is_shown| is_shown || self.accepts_hidden)
                 == self.gone

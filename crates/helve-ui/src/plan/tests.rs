@@ -153,6 +153,8 @@ fn a_fault_anywhere_is_named() {
         (step(json!({ "type": "click", "ref": "12" })), "not a ref"),
         (step(json!({ "type": "click", "ref": "e1", "force": true })), "`force`"),
         (step(json!({ "type": "click", "ref": "e1", "num_clicks": 4 })), "`num_clicks` is 4"),
+        (step(json!({ "type": "wait", "ms": "1" })), "`ms` is \"1\""),
+        (step(json!({ "type": "wait", "ms": 1.0, "timeout_ms": 0.5 })), "`timeout_ms` is 0.5"),
         (step(json!({ "type": "click", "ref": "e1", "modifiers": ["x"] })), "`x` is not one of"),
         (step(json!({ "type": "fill", "ref": "e1", "value": null })), "`value` is a string"),
         (step(json!({ "type": "key", "text": "Tab Retrun" })), "`Retrun` is not a key"),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use helve_exec::Redactor;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -81,11 +82,16 @@ impl Dom {
         node.and_then(|node| self.facts.get(&node)).unwrap_or(&self.nothing)
     }
 
-    pub(in crate::page) fn passwords(&self) -> impl Iterator<Item = &str> {
-        self.facts
-            .values()
-            .filter(|facts| facts.is_password)
-            .filter_map(|facts| facts.value.as_deref())
+    /// Tells `redactor` of its passwords, and takes any field that holds a known one for a
+    /// password's: a "show" button only changes a field's type.
+    pub(in crate::page) fn share_passwords(&mut self, redactor: &mut Redactor) {
+        for Facts { value, is_password, .. } in self.facts.values_mut() {
+            match value {
+                Some(value) if *is_password => redactor.learn(value),
+                Some(value) => *is_password = redactor.knows(value),
+                None => {}
+            }
+        }
     }
 }
 

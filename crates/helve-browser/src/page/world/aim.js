@@ -12,6 +12,25 @@ const boxesOf = (node) => {
   return own.length ? own : sized(range.getClientRects());
 };
 
+/** Boxes that may hold a part of an element that its own miss: an area, a stroke, or generated content. */
+const outlyingBoxes = (element) => {
+  const around = ({ x, y }) => new DOMRect(x - 1, y - 1, 2, 2);
+  if (element instanceof SVGGeometryElement) {
+    const at = (spot) => element.getPointAtLength(spot * element.getTotalLength());
+    return SPOTS.map((spot) => around(at(spot).matrixTransform(element.getScreenCTM())));
+  }
+  const image = imageOf(element)?.getBoundingClientRect();
+  if (image) {
+    const numbers = (element.coords.match(/[\d.]+/g) ?? []).map(Number);
+    if (/^circ/i.test(element.shape)) return [around({ x: image.x + numbers[0], y: image.y + numbers[1] })];
+    const [xs, ys] = [0, 1].map((axis) => numbers.filter((_, at) => at % 2 === axis));
+    const [x, y] = [Math.min(...xs), Math.min(...ys)];
+    return [ys.length ? new DOMRect(image.x + x, image.y + y, Math.max(...xs) - x, Math.max(...ys) - y) : image];
+  }
+  const isStretched = ['::before', '::after'].some((part) => getComputedStyle(element, part).position === 'absolute');
+  return isStretched && element.offsetParent ? [element.offsetParent.getBoundingClientRect()] : [];
+};
+
 /** The topmost element at a point, as seen from the root that `element` is in. */
 const topmost = (element, x, y) => {
   const root = element.getRootNode();
@@ -56,7 +75,7 @@ const cover = (element, x, y) => {
 /** Points that reach a node, or why there are none. A frame's ancestors may rule some out. */
 const targetsOf = (node) => {
   const element = elementOf(node);
-  const boxes = [node, ...(element.labels ?? [])].flatMap(boxesOf).slice(0, 40);
+  const boxes = [...[node, ...(element.labels ?? [])].flatMap(boxesOf).slice(0, 40), ...outlyingBoxes(element)];
   if (!boxes.length) return { why: 'has no size' };
   const [best, others, wanted] = [[], [], window === top ? 1 : 25];
   let why;
@@ -73,10 +92,14 @@ const targetsOf = (node) => {
 /** Finds points that reach a node, and lets the pointer through to it alone. */
 helve.aim = (node, needsEnabled) => {
   if (!node.isConnected) return { is_gone: true };
-  if (listOf(node)) return { is_listed: true };
-  const element = elementOf(node);
+  const list = listOf(node);
+  const element = list ?? elementOf(node);
   const why = element.matches('iframe, frame') ? 'is a frame; use an element inside it' : obstacle(element, needsEnabled);
   if (why) return { why, is_fixed: true };
+  if (list) {
+    const { why } = targetsOf(list);
+    return { why, is_listed: !why };
+  }
   helve.arm(node, false);
   return { ...targetsOf(node), has_frames: window !== top || window.length > 0 };
 };
@@ -90,12 +113,18 @@ helve.bounds = (node) => {
   return boxes.length ? [[low('left'), low('top')], [high('right'), high('bottom')]] : null;
 };
 
-helve.reveal = (node, block) => {
+/** How far past the middle of the window these alignments scroll, as a part of its height. */
+const SHIFTS = { upper: 0.3, lower: -0.3 };
+
+helve.reveal = (node, alignment) => {
   if (!node.isConnected) return;
   const element = elementOf(node);
-  const isDrawn = (at) => [...at.getClientRects()].some((box) => box.width > 1 && box.right + scrollX > 0);
-  const drawn = [element, ...(element.labels ?? []), ...element.children].find(isDrawn) ?? element;
+  const isDrawn = (at) => at && [...at.getClientRects()].some((box) => box.width > 1 && box.right + scrollX > 0);
+  const drawn = [element, listOf(element), imageOf(element), ...(element.labels ?? []), ...element.children].find(isDrawn) ?? element;
+  const block = alignment in SHIFTS ? 'center' : alignment;
   drawn.scrollIntoView({ block, inline: block, behavior: 'instant' });
+  const scroller = alignment in SHIFTS && scrollerOf(parentOf(drawn) ?? drawn, true);
+  if (scroller) scroller.scrollBy({ top: scroller.clientHeight * SHIFTS[alignment], behavior: 'instant' });
   // Text can be far from the middle of the element that holds it.
   const [box] = node === element ? [] : boxesOf(node);
   if (box && (box.bottom < 0 || box.top > innerHeight)) scrollBy({ top: box.top - innerHeight / 2, behavior: 'instant' });

@@ -8,18 +8,47 @@ helve.title = () => document.title;
 
 helve.markup = () => document.documentElement?.outerHTML ?? '';
 
-helve.text = (node) => {
-  const element = elementOf(node === window ? document : node);
-  return element?.innerText ?? element?.textContent ?? '';
+helve.passwords = () => matching('input').filter(isPassword).map((field) => field.value);
+
+/** Has what `content-visibility` skips drawn, so that it can be read. Gives the passwords. */
+helve.unfold = () => {
+  const skipping = matching('*').filter((element) => getComputedStyle(element).contentVisibility === 'auto');
+  // An animation overrides a style without a change to the page's markup.
+  for (const element of skipping) element.animate({ contentVisibility: ['visible', 'visible'] }, { fill: 'forwards' });
+  return helve.passwords();
 };
 
-helve.passwords = () => [...document.querySelectorAll('input[type=password]')].map((field) => field.value);
+/** As `innerText`, which stops at the elements in `gaps`: shadow hosts, slots and their ancestors. */
+const textOf = (node, gaps) => {
+  if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data.replace(/\s+/g, ' ') : '';
+  if (!isShown(node)) return '';
+  const inside = () => node.shadowRoot?.childNodes ?? (node.assignedNodes?.().length ? node.assignedNodes() : node.childNodes);
+  const text = gaps.has(node) ? [...inside()].map((child) => textOf(child, gaps)).join('') : (node.innerText ?? node.textContent);
+  return /^(inline|contents)/.test(getComputedStyle(node).display) ? text : `\n${text}\n`;
+};
 
-helve.hasFocus = () => document.designMode === 'on' || (document.activeElement ?? document.body) !== document.body || Boolean(document.body?.isContentEditable);
+helve.text = (node) => {
+  const element = elementOf(node === window ? document : node);
+  const roots = [...rootsIn(document), ...rootsIn(element?.getRootNode() ?? document)].filter((root) => root.host);
+  const gaps = new Set(roots.flatMap((root) => [root.host, ...root.querySelectorAll('slot')]).flatMap((at) => [...lineage(at)]));
+  if (!gaps.has(element)) return element?.innerText ?? element?.textContent ?? '';
+  return textOf(element, gaps).replace(/ *\n\s*\n */g, '\n').replace(/(?<=\S) {2,}/g, ' ').trim();
+};
 
-/** The first match that is shown, or else the first. */
+/** Whether a frame is shown in a node, or is that node. */
+helve.hasFrames = (node) => matching('iframe, frame').some((frame) => isShown(frame) && (node === window || holds(elementOf(node), frame)));
+
+/** Whether anything has the focus, and whether that is a password's field. */
+helve.focusIs = () => {
+  let element = document.activeElement ?? document.body;
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+  return [document.designMode === 'on' || element !== document.body || Boolean(element?.isContentEditable), Boolean(element) && isPassword(element)];
+};
+
+/** The first match that is shown, or else the first. Those in open shadow roots come last. */
 helve.query = (_, selector) => {
-  const all = [...document.querySelectorAll(selector)];
+  const shown = [...document.querySelectorAll(selector)].find(isShown);
+  const all = shown ? [shown] : matching(selector);
   return all.find(isShown) ?? all[0] ?? null;
 };
 

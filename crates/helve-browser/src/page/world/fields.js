@@ -5,12 +5,16 @@ const FORMATS = {
   date: 'YYYY-MM-DD',
   'datetime-local': 'YYYY-MM-DDThh:mm',
   month: 'YYYY-MM',
-  range: 'a number on its scale',
+  range: 'a number',
   time: 'hh:mm',
   week: 'YYYY-Www',
 };
 
 const isEditable = (element) => element.matches('input, textarea, select') || element.isContentEditable;
+
+const isPassword = (field) =>
+  field.matches('input[type=password], input[autocomplete$=-password i]') ||
+  (field.localName === 'input' && getComputedStyle(field).webkitTextSecurity !== 'none');
 
 /** The field that a label, a wrapper or a line in an editor stands for. */
 const fieldOf = (node) => {
@@ -29,7 +33,10 @@ const toggleOf = (field) => {
 
 const valueOf = (field) => {
   if (field.localName === 'select') return [...field.selectedOptions].map((option) => option.value).join(', ');
-  return field.isContentEditable ? field.innerText.replace(/\n$/, '') : (field.value ?? '');
+  if (!field.isContentEditable) return field.value ?? '';
+  // `innerText` would put a blank line between paragraphs.
+  const isParagraphs = [...field.childNodes].every((child) => child.matches?.('p, div'));
+  return (isParagraphs ? [...field.children] : [field]).map((line) => line.innerText.replace(/\n$/, '')).join('\n');
 };
 
 const announce = (field) => {
@@ -40,11 +47,11 @@ const announce = (field) => {
 /** The options that a value names: by their value, else by their label. */
 const optionsFor = (select, value) => {
   const options = [...select.options];
-  const same = (a, b) => a.trim().toLowerCase() === b.trim().toLowerCase();
+  const plain = (text) => text.replace(/\s+/g, ' ').trim().toLowerCase();
   const one = (word) =>
     options.find((option) => option.value === word) ??
     options.find((option) => option.label === word) ??
-    options.find((option) => same(option.label, word));
+    options.find((option) => plain(option.label) === plain(word));
   if (one(value) || !select.multiple) return [one(value)];
   return value ? value.split(',').map((word) => one(word.trim())) : [];
 };
@@ -69,7 +76,14 @@ const objection = (field, value) => {
     color: () => /^#[0-9a-f]{6}$/i.test(value),
     range: () => value.trim() !== '' && Number(probe.value) === Number(value),
   }[field.type] ?? (() => isTyped || probe.value !== '' || value === '');
-  return isKept() ? null : `takes ${FORMATS[field.type] ?? 'a number'}, not ${JSON.stringify(value)}`;
+  const scale = field.type === 'range' ? ` from ${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}` : '';
+  return isKept() ? null : `takes ${FORMATS[field.type] ?? 'a number'}${scale}, not ${JSON.stringify(value)}`;
+};
+
+/** The label of the option that has a value, if another option shows that value as its label. */
+const misleadingLabel = (field, value) => {
+  const [chosen] = field.localName === 'select' ? optionsFor(field, value) : [];
+  return chosen && chosen.label !== value && [...field.options].some((option) => option.label === value) ? chosen.label : null;
 };
 
 const inspect = (node, value) => {
@@ -86,7 +100,7 @@ const inspect = (node, value) => {
   const kind = field.localName === 'select' || field.type in FORMATS ? 'set' : 'text';
   const refusal = objection(field, value);
   // The options of a list are often still on their way.
-  return refusal ? { why: refusal, is_final: field.localName !== 'select' } : { kind, is_password: field.type === 'password' };
+  return refusal ? { why: refusal, is_final: field.localName !== 'select' } : { kind, is_password: isPassword(field), other_label: misleadingLabel(field, value) };
 };
 
 helve.toggle = (node) => (node.isConnected ? toggleOf(fieldOf(node)) : null);
@@ -152,7 +166,7 @@ const listOf = (node) => {
 };
 
 /** Chooses such an option, or says why not. */
-helve.choose = (node) => {
+helve.choose = async (node) => {
   const select = node.isConnected && listOf(node);
   if (!select) return 'has left its list';
   const why = obstacle(select, true) ?? (node.matches(':disabled') ? 'is disabled' : null);
@@ -162,7 +176,8 @@ helve.choose = (node) => {
     node.selected = true;
     announce(select);
   }
-  return null;
+  for (let looks = 0; looks < 30 && node.isConnected && !node.selected; looks++) await frame();
+  return node.isConnected && !node.selected ? 'was chosen, but the page put another in its place' : null;
 };
 
 /** Gives files to a file field. Says why not, or false if the node is no such field. */

@@ -8,6 +8,9 @@ let watch = null;
 
 const focused = (element) => element.getRootNode().activeElement;
 
+/** Whether what is at a point looks as the watched element did when it was pressed. */
+const isLookalikeAt = (x, y) => [...lineage(document.elementFromPoint(x, y))].some((at) => describe(at) === watch.looks);
+
 const guard = (event) => {
   if (!event.isTrusted || !watch || performance.now() > watch.until) return;
   const { element } = watch;
@@ -17,7 +20,10 @@ const guard = (event) => {
     return;
   }
   if (event.type === 'beforeinput' && watch.typing) watch.missed ||= !element || !holds(element, focused(element) ?? document.body);
-  if (event.type === 'pointerdown' && !watch.typing && !watch.pressed && !watch.missed) {
+  const isPress = event.type === 'pointerdown' && !watch.typing && !watch.missed;
+  if (isPress && watch.pressed) {
+    watch.missed = !(element.isConnected ? isOnTarget() : isLookalikeAt(event.clientX, event.clientY));
+  } else if (isPress) {
     watch[isOnTarget() && !isDisabled(element) ? 'pressed' : 'missed'] = true;
     watch.box = JSON.stringify(element?.getBoundingClientRect());
     watch.looks = element && describe(element);
@@ -44,13 +50,10 @@ helve.arm = (node, typing) => {
 
 /** What the pointer has done so far, and where the target is if it has gone from under it. */
 helve.follow = (node, point) => {
-  const { element, hovered, pressed, box, looks } = watch;
+  const { element, hovered, pressed, box } = watch;
   const seen = { hovered, pressed };
-  if (!element.isConnected) {
-    const under = [...lineage(document.elementFromPoint(...point))];
-    return { ...seen, is_replaced: under.some((at) => describe(at) === looks) };
-  }
-  if (reach(element, ...point)) return { ...seen, is_under: true };
+  if (!element.isConnected) return { ...seen, is_replaced: isLookalikeAt(...point) };
+  if (reach(element, ...point)) return { ...seen, is_under: !(pressed && isDisabled(element)) };
   return box === JSON.stringify(element.getBoundingClientRect()) ? seen : { ...seen, points: targetsOf(node).points };
 };
 

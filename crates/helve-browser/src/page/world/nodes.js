@@ -13,6 +13,20 @@ const lineage = function* (node) {
 
 const closest = (node, selector) => [...lineage(node)].find((at) => at.matches?.(selector));
 
+/** A root, and the open shadow roots at any depth in it. */
+const rootsIn = (root) => {
+  const hosts = [...root.querySelectorAll('*')].filter((element) => element.shadowRoot);
+  return [root, ...hosts.flatMap((host) => rootsIn(host.shadowRoot))];
+};
+
+const matching = (selector) => rootsIn(document).flatMap((root) => [...root.querySelectorAll(selector)]);
+
+/** The image that an area of a map is drawn on. */
+const imageOf = (element) => {
+  const map = element.localName === 'area' ? element.closest('map') : null;
+  return map && [...map.getRootNode().querySelectorAll('img')].find((image) => image.useMap === `#${map.name || map.id}`);
+};
+
 /** The element that gets the events of a node, which may be text or generated content. */
 const elementOf = (node) => {
   if (node.nodeType === Node.DOCUMENT_NODE) return node.body ?? node.documentElement;
@@ -50,7 +64,7 @@ const isDisabled = (element) => {
 
 /** Why an element takes no input, if it takes none. */
 const obstacle = (element, needsEnabled) => {
-  if (![element, ...(element.labels ?? [])].some(isShown)) return 'is hidden';
+  if (![imageOf(element) ?? element, ...(element.labels ?? [])].some(isShown)) return 'is hidden';
   if (closest(element, '[inert]')) return 'is inert';
   return needsEnabled && isDisabled(element) ? 'is disabled' : null;
 };

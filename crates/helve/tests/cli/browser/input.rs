@@ -93,7 +93,7 @@ fn fields_that_take_no_typing_are_set_as_their_pickers_would() {
     for line in fills.into_iter().chain(["Toppings Olives,Capers", "Country 日本"]) {
         desk.ok(&format!("fill {line}"));
     }
-    desk.fails("fill Volume 3", 2, "takes a number on its scale");
+    desk.fails("fill Volume 3", 2, "takes a number from 0 to 10 in steps of 2");
     desk.fails("fill Alarm '7.30 pm'", 2, "takes hh:mm");
     desk.fails("fill Country Peru", 2, "has no option \"Peru\"; it has \"Portugal\", \"日本\"");
     desk.ok(&format!("click {}", desk.refs("option \"Portugal\"")[0]));
@@ -270,4 +270,57 @@ fn a_react_app_keeps_what_it_is_given() {
     assert!(text.contains("Oil") && !text.contains("Hone") && text.contains("Wedge"), "{text}");
     let sent = ["Oil", "Hone", "Wedge"].map(|title| format!("{title} AB1 2031-05-06 high true"));
     desk.heard(&[&sent.join("; ")]);
+}
+
+#[test]
+fn a_target_need_not_fill_its_box_or_fit_the_middle_of_the_window() {
+    let desk = Desk::at("shapes");
+    for name in ["Stretched", "Round", "Corner"] {
+        desk.ok("scroll top");
+        desk.ok(&format!("click {}", desk.link(name)));
+    }
+    ["Bent", "Flat"].into_iter().for_each(|name| desk.click(name));
+    desk.heard(&["stretched", "round", "corner", "bent", "flat"]);
+}
+
+#[test]
+fn input_that_a_page_takes_in_part_is_told() {
+    let desk = Desk::at("fickle");
+    let option = |name| desk.refs(&format!("option \"{name}\"")).remove(0);
+    desk.ok_but(&format!("click {}", desk.button("Numb")), "got no click");
+    desk.ok(&format!("click {} --count 2", desk.button("Steady")));
+    desk.fails(&format!("click {} --count 2", desk.button("Jumpy")), 2, "got one click");
+    desk.fails(&format!("click {}", option("Undone")), 2, "put another in its place");
+    desk.fails(&format!("click {}", option("Veiled")), 2, "is covered by <span>");
+    desk.ok_but("fill Month 1", "the value of the option \"2\"");
+    desk.ok("fill Month 'New Year'");
+    desk.ok("fill Notes 'one\n\nthree'");
+    desk.heard(&["twice", "once"]);
+}
+
+#[test]
+fn text_that_is_not_drawn_yet_or_is_in_a_shadow_root_is_read() {
+    let desk = Desk::at("folded");
+    assert_eq!(desk.ok("text"), "Top\nDear reader,\nBye\nFar\nMore");
+    assert_eq!(desk.ok("text --ref css=i"), "Bye");
+    desk.ok("reload");
+    assert!(desk.ok("snapshot").contains("StaticText \"Far\"\n  button \"More\""));
+    desk.open("frames");
+    desk.ok_but("text", "the text of frames is left out");
+}
+
+#[test]
+fn a_password_stays_hidden_however_it_is_entered_or_drawn() {
+    let desk = Desk::of(crate::user::User::new());
+    let form = "<form action=/plain.html><input name=p type=password autofocus></form>\
+        <input value=dotted style=-webkit-text-security:disc>";
+    desk.ok(&format!("open 'URL/html?is={form}'"));
+    desk.ok("fill css=input pin");
+    desk.ok("eval \"document.forms[0].p.type = 'text'\"");
+    let shown = desk.ok("snapshot");
+    assert!(shown.contains("\"•••\"") && shown.contains("\"••••••\""), "{shown}");
+    desk.ok("reload");
+    desk.ok("click css=input");
+    desk.verb(r#"act '{"steps": [{"type": "type", "text": "key-by-key\n"}]}'"#);
+    assert!(desk.ok("url").ends_with("?p=[redacted]"));
 }
