@@ -28,7 +28,7 @@ use crate::verbs::Task;
 use crate::verbs::open::{Open, parse_address};
 
 /// How long a person has to sign in.
-const SIGN_IN_TIME: Duration = Duration::from_secs(15 * 60);
+const SIGN_IN_MS: u64 = 15 * 60 * 1000;
 
 /// How long a site gets to store the rest of a login, after its cookies have come.
 const SETTLE_TIME: Duration = Duration::from_secs(2);
@@ -38,6 +38,11 @@ type Pairs = Vec<(String, String)>;
 /// The profile that holds a site's login.
 pub(crate) fn site_profile(site: &str) -> String {
     format!("site-{site}")
+}
+
+/// The folder of that profile, if the site has one.
+pub fn site_profile_dir(host: &Host, site: &str) -> Option<PathBuf> {
+    options::profile_dir(host, &site_profile(site)).ok().filter(|dir| dir.is_dir())
 }
 
 /// The cookies of a registrable domain.
@@ -297,10 +302,11 @@ impl SignIn {
         let get = Get::of(&self.domain);
         let wait =
             AwaitLogin { before: get.ask(cx, link).await?, get, required: self.required.clone() };
-        let instruction =
-            format!("Sign in to {} in the window that has opened, and then close it.", self.domain);
-        let pairs = cx.await_person(&instruction, link.ask_within(cx, &wait, SIGN_IN_TIME)).await?;
-        Ok(serde_json::from_value(pairs).unwrap_or_default())
+        cx.instruct(&format!(
+            "Sign in to {} in the window that has opened, and then close it.",
+            self.domain
+        ));
+        Ok(serde_json::from_value(link.ask(cx, &wait).await?).unwrap_or_default())
     }
 }
 
@@ -327,7 +333,8 @@ pub fn sign_in(
     required: Vec<String>,
 ) -> Result<(Operation, Harvest)> {
     let (url, harvest) = (parse_address(address)?, Harvest::default());
-    let contract = contract(site, "auth-login", "Sign in", Effect::AccountState)?;
+    let mut contract = contract(site, "auth-login", "Sign in", Effect::AccountState)?;
+    contract.timeout_ms = SIGN_IN_MS;
     Ok((
         Operation::new(
             contract,

@@ -29,7 +29,7 @@ use std::ffi::OsStr;
 
 use helve_sys::{Environment, background};
 
-pub use cookies::{Harvest, read_cookies, sign_in};
+pub use cookies::{Harvest, read_cookies, sign_in, site_profile_dir};
 pub use verbs::{Manner, SITE, flag_takes_value, manner, operation, operations};
 pub use window::{Reply, Window};
 

@@ -119,15 +119,7 @@ impl Link {
 
     /// Has the session do a task. The caller has passed the gate.
     pub(crate) async fn ask<T: Task>(&mut self, cx: &Cx, task: &T) -> Result<Value> {
-        self.ask_within(cx, task, cx.remaining().saturating_sub(HEAD_START)).await
-    }
-
-    pub(crate) async fn ask_within<T: Task>(
-        &mut self,
-        cx: &Cx,
-        task: &T,
-        limit: Duration,
-    ) -> Result<Value> {
+        let limit = cx.remaining().saturating_sub(HEAD_START);
         let call = Call {
             task: T::NAME.to_owned(),
             args: json!(task),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use helve_core::text::excerpt;
-use helve_core::{Error, Param, ParamType, Result};
+use helve_core::{Code, Error, Param, ParamType, Result};
 use helve_exec::web;
 use helve_exec::{Cx, Host};
 use serde::Deserialize;
@@ -169,6 +169,14 @@ impl Options {
             Kind::Local => {
                 let dir =
                     self.profile.as_deref().map(|name| profile_dir(host, name)).transpose()?;
+                if dir.as_ref().is_some_and(|dir| !saves && !dir.is_dir()) {
+                    cx.warn(
+                        "there is no such profile yet, so this browser starts blank".to_owned(),
+                    );
+                }
+                if self.headed {
+                    require_display(host)?;
+                }
                 let profile = dir.map_or(Profile::Blank, |dir| Profile::Stored { dir, saves });
                 let proxy =
                     self.proxy.as_deref().map(|proxy| local_proxy(cx, proxy)).transpose()?;
@@ -303,6 +311,15 @@ fn parse_kind(word: &str) -> Result<Kind> {
         "remote" => Ok(Kind::Cdp),
         _ => word.parse().map_err(|why| Error::invalid_input(format!("the provider {why}"))),
     }
+}
+
+fn require_display(host: &Host) -> Result<()> {
+    let is_named = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| host.env.get(name).is_some());
+    if is_named || !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    Err(Error::new(Code::SessionUnavailable, "there is no display to open a window on")
+        .suggest("Set DISPLAY. A login can also come from `helve auth import`."))
 }
 
 fn local_proxy(cx: &Cx, proxy: &str) -> Result<String> {

@@ -95,8 +95,19 @@ impl Record {
             (&self.name, self.ended.as_deref().unwrap_or("its background process has died"));
         let place = if self.facts.provider == Kind::Kernel { " on Kernel" } else { "" };
         let message = format!("named session \"{name}\" is no longer alive{place}: {why}");
+        let Facts { provider, headed, profile, .. } = &self.facts;
+        let flags = [
+            match provider {
+                Kind::Local => None,
+                Kind::Cdp | Kind::WebDriver => Some(format!(" --{provider} URL")),
+                Kind::Kernel | Kind::Chrome => Some(format!(" --provider {provider}")),
+            },
+            (*headed && *provider != Kind::Chrome).then(|| " --headed".to_owned()),
+            profile.as_ref().map(|profile| format!(" --profile {profile}")),
+        ];
+        let flags: String = flags.into_iter().flatten().collect();
         Error::new(Code::SessionUnavailable, message).suggest(format!(
-            "Its pages are gone. Start it again: helve browser session start {name}"
+            "Its pages are gone. Start it again: helve browser session start {name}{flags}"
         ))
     }
 }

@@ -183,7 +183,8 @@ fn shared_params(uses: Uses) -> Vec<Param> {
         (Uses::Tab, vec![flag("tab", "A tab's id, if not the active one")]),
         (Uses::Browser, Options::launch_params()),
     ];
-    groups.into_iter().filter(|(least, _)| uses >= *least).flat_map(|(_, params)| params).collect()
+    let params = groups.into_iter().filter(|(least, _)| uses >= *least).flat_map(|(_, all)| all);
+    params.map(|param| Param { ambient: param.name != "session", ..param }).collect()
 }
 
 /// Whether a flag that verbs share takes a value, or `None` if there is no such flag.
@@ -257,20 +258,22 @@ async fn enter(cx: &Cx, options: &Options, shown: Value, url: Option<&Url>) -> R
     let what = json!({ "browser": cx.contract().id.command(), "session": options.named(cx.host())?, "with": shown });
     cx.drive(&what, url).await?;
     let link = options.connect(cx).await?;
-    if link.is_new
-        && url.is_none()
-        && !matches!(link.record.facts.provider, Kind::Cdp | Kind::Chrome)
-    {
-        cx.warn(match link.holds {
-            true => {
-                "this call had a new, blank browser of its own; -s NAME keeps one between calls"
-                    .to_owned()
-            }
-            false => format!(
-                "session \"{}\" was not running, so this call started it, blank",
-                link.record.name
-            ),
-        });
+    let is_attached = matches!(link.record.facts.provider, Kind::Cdp | Kind::Chrome);
+    let gives_refs = matches!(cx.contract().id.command(), "snapshot" | "find");
+    match (is_attached, link.holds) {
+        _ if !link.is_new || url.is_some() => {}
+        (true, true) if gives_refs => {
+            cx.warn("these refs end with this call; -s NAME keeps them".to_owned())
+        }
+        (true, _) => {}
+        (false, true) => cx.warn(
+            "this call had a new, blank browser of its own; -s NAME keeps one between calls"
+                .to_owned(),
+        ),
+        (false, false) => cx.warn(format!(
+            "session \"{}\" was not running, so this call started it, blank",
+            link.record.name
+        )),
     }
     Ok(link)
 }

@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 
 use crate::cookies::{self, site_profile};
 use crate::link::{Link, Purpose};
-use crate::options::{self, Options};
+use crate::options::Options;
 use crate::provider::Kind;
 use crate::verbs::Task;
 use crate::verbs::click::Click;
@@ -58,7 +58,7 @@ async fn open(cx: &Cx) -> Result<Link> {
     let (mut options, profile) = (Options::default(), site_profile(contract.id.site()));
     let has_profile = options.kind(host)? == Kind::Local
         && contract.auth != Auth::Public
-        && options::profile_dir(host, &profile).is_ok_and(|dir| dir.is_dir());
+        && cookies::site_profile_dir(host, contract.id.site()).is_some();
     let (named, pairs) = (options.named(host)?, cx.cookies());
     if has_profile && named.is_none() {
         cx.admit_login()?;

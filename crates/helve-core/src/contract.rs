@@ -170,7 +170,8 @@ impl Contract {
 
     /// The command line that runs it, with placeholders.
     pub fn usage(&self) -> String {
-        let (positionals, flags): (Vec<_>, Vec<_>) = self.params.iter().partition(|p| p.positional);
+        let own = self.params.iter().filter(|p| !p.ambient);
+        let (positionals, flags): (Vec<_>, Vec<_>) = own.partition(|p| p.positional);
         let params = positionals.into_iter().chain(flags);
         params.fold(format!("helve {}", self.id.words()), |line, p| line + " " + &p.usage())
     }

@@ -218,9 +218,10 @@ impl Error {
 
     /// The message and the suggestion, for a report that has one line for each fault.
     pub fn with_suggestion(&self) -> String {
+        let stop = if self.message.ends_with(['.', '?']) { "" } else { "." };
         self.suggestion
             .as_ref()
-            .map_or_else(|| self.message.clone(), |next| format!("{self}. {next}"))
+            .map_or_else(|| self.message.clone(), |next| format!("{self}{stop} {next}"))
     }
 
     /// The same failure under another code.

@@ -68,6 +68,10 @@ pub struct Param {
     /// Whether its value is kept out of records and plans, since it may be a password.
     #[serde(skip_serializing_if = "is_default")]
     pub private: bool,
+    /// Whether it is a setting that a whole family of operations has. Usage lines leave it
+    /// out, and no value in a request is taken for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ambient: bool,
     /// Whether a `bool` flag always takes a word, and reads any it does not know as false.
     #[serde(skip_serializing_if = "is_default")]
     pub lenient: bool,

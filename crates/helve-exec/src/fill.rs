@@ -77,8 +77,13 @@ fn has_word(text: &str, word: &str) -> bool {
 }
 
 impl<'a> Filler<'a> {
-    fn open_params(&self) -> impl Iterator<Item = &'a Param> {
+    fn unset_params(&self) -> impl Iterator<Item = &'a Param> {
         self.contract.params.iter().filter(|param| !self.args.contains_key(&param.name))
+    }
+
+    /// Those that anything but their own flag may fill.
+    fn open_params(&self) -> impl Iterator<Item = &'a Param> {
+        self.unset_params().filter(|param| !param.ambient)
     }
 
     /// The open argument that has a role more clearly than any other.
@@ -134,7 +139,7 @@ impl<'a> Filler<'a> {
             let Piece { kind: Kind::Flag, text: name, .. } = self.request.pieces[at] else {
                 continue;
             };
-            let Some(param) = only(self.open_params().filter(|p| is_same_word(&p.name, name)))
+            let Some(param) = only(self.unset_params().filter(|p| is_same_word(&p.name, name)))
             else {
                 continue;
             };

@@ -61,6 +61,7 @@ fn param(name: Option<&str>, fields: &Fields<'_>, reader: &Reader) -> Result<Par
         variadic: false,
         short: None,
         private: false,
+        ambient: false,
         lenient: !reader.is_strict(),
         default: fields.optional("default", typed)?,
         rules: Rules {

@@ -222,7 +222,7 @@ impl Browser {
         let fate = match (accepts, answer) {
             (true, _) => "accepted",
             (false, Some(_)) => "dismissed",
-            (false, None) => "dismissed; to accept one, add --accept-dialog",
+            (false, None) => "dismissed; a verb with --accept-dialog accepts one",
         };
         state.notice(format!(
             "the {kind} dialog {} was {fate}",

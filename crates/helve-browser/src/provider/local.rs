@@ -123,7 +123,7 @@ async fn lock_profile(dir: &Path) -> Result<Lock> {
                     Code::SessionUnavailable,
                     format!("the profile \"{name}\" is in use by another session"),
                 )
-                .suggest("Stop that session, or take a copy with --profile-no-save-changes."));
+                .suggest("Use that session with -s, or stop it."));
             }
         }
     }
@@ -236,7 +236,7 @@ impl Running {
     pub(crate) async fn failure(&mut self) -> Error {
         let said = self.process.last_words().await.unwrap_or_else(|| "it said nothing".to_owned());
         Error::new(Code::SessionUnavailable, format!("the browser did not start: {said}"))
-            .suggest("Check it with `helve browser doctor`. --headed needs a display.")
+            .suggest("Mend that browser, or name another in HELVE_BROWSER_PATH.")
     }
 
     /// Puts back the cookies that [`Self::save`] kept.

@@ -66,7 +66,12 @@ pub(super) async fn borrow(endpoint: &str, is_headed: bool, site: Site<'_>) -> R
     // The driver watches the browser too, and must leave its dialogs to helve.
     let wanted = json!({ "browserName": "chrome", "unhandledPromptBehavior": "ignore", "goog:chromeOptions": { "args": args } });
     let body = json!({ "capabilities": { "alwaysMatch": wanted } });
-    let made = api.call(site.env, Method::POST, &["session"], Some(body)).await?;
+    let made =
+        api.call(site.env, Method::POST, &["session"], Some(body)).await.map_err(|error| {
+            error.suggest(
+                "Check that chromedriver or a Selenium Grid listens there, and can start Chrome.",
+            )
+        })?;
     let lacking =
         |what| Error::new(Code::UpstreamError, format!("the WebDriver endpoint gave no {what}"));
     let id = made["value"]["sessionId"].as_str().ok_or_else(|| lacking("session id"))?;

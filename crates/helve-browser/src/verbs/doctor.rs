@@ -36,14 +36,27 @@ fn check(id: &str, finding: Option<Result<String>>) -> Value {
     }
 }
 
-async fn try_local(cx: &Cx) -> Result<String> {
-    let mut link =
-        Link::start(&Options::local().launch(cx, Purpose::Verbs)?, Purpose::Verbs).await?;
+/// Gets a browser as a verb would, and reads its page.
+async fn try_out(cx: &Cx, options: &Options) -> Result<()> {
+    let mut link = Link::start(&options.launch(cx, Purpose::Verbs)?, Purpose::Verbs).await?;
     let answer = link.ask(cx, &Markup { as_text: true }).await;
     link.leave(cx).await;
-    answer
-        .and(cx.host().browser(None))
-        .map(|program| format!("{} started, and its page answered", program.display()))
+    answer.map(drop)
+}
+
+async fn try_local(cx: &Cx) -> Result<String> {
+    try_out(cx, &Options::local()).await?;
+    Ok(format!("{} started, and its page answered", cx.host().browser(None)?.display()))
+}
+
+async fn try_remote(cx: &Cx, options: &Options, kind: Kind) -> Option<Result<String>> {
+    Some(match kind {
+        Kind::Local | Kind::Chrome => return None,
+        Kind::Cdp => try_out(cx, options).await.map(|()| "its page answered".to_owned()),
+        // Borrowing a browser can cost money, so only the settings are checked.
+        Kind::WebDriver | Kind::Kernel => (options.launch(cx, Purpose::Verbs))
+            .map(|_| format!("{kind} is set up; it was not contacted")),
+    })
 }
 
 /// The policy files that forbid remote debugging.
@@ -114,12 +127,7 @@ impl Verb for Doctor {
         } else {
             Err(unconnected)
         };
-        // Borrowing a remote browser can cost money, so only its settings are checked.
-        let remote = matches!(kind, Kind::Cdp | Kind::WebDriver | Kind::Kernel).then(|| {
-            options
-                .launch(cx, Purpose::Verbs)
-                .map(|_| format!("{kind} is set up; it was not contacted"))
-        });
+        let remote = try_remote(cx, &options, kind).await;
         let profiles = cx.host().browser_profiles_dir();
         let privacy = match fs::is_shared(&profiles) {
             true => Err(Error::config("other users can read the profiles")

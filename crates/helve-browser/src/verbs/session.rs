@@ -183,7 +183,11 @@ impl Verb for Stop {
     fn spec() -> Spec {
         Spec {
             effect: Effect::UnknownWrite,
-            ..spec("End a named browser session", &["close the browser"], Uses::Session)
+            ..spec(
+                "End a named browser session, and close its browser",
+                &["close the browser"],
+                Uses::Session,
+            )
         }
     }
 

@@ -83,11 +83,8 @@ impl Cx {
         traffic.into_iter().for_each(|observed| self.grant.transport.witness(observed));
     }
 
-    /// Tells a person what they must do for the call to go on, and waits for `done`
-    /// with the call's clock stopped.
-    pub async fn await_person<T>(&self, instruction: &str, done: impl Future<Output = T>) -> T {
+    /// Tells a person what they must do for the call to go on.
+    pub fn instruct(&self, instruction: &str) {
         self.notify(crate::Event::Instruction(instruction));
-        let _clock_stopped = self.stop_clock();
-        done.await
     }
 }

@@ -47,8 +47,14 @@ impl Auth {
                 Ok(Outcome::data(vault.sites().iter().map(|site| listed(app, site)).collect(), &[]))
             }
             Self::Remove { site } => {
-                let files =
+                let mut files =
                     if app.globals.dry_run { vault.files(&site) } else { vault.remove(&site) }?;
+                if let Some(profile) = helve_browser::site_profile_dir(app.host(), &site) {
+                    if !app.globals.dry_run {
+                        helve_sys::fs::remove_tree(&profile)?;
+                    }
+                    files.push(profile);
+                }
                 let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
                 let data = json!({ "site": site, "removed": !files.is_empty(), "files": files });
                 Ok(Outcome::data(data, &[]).rehearsed(app.globals.dry_run))

@@ -146,7 +146,7 @@ fn dialogs_are_answered_and_reported() {
     let desk = Desk::at("dialogs");
     let click = |name| format!("click {}", desk.button(name));
     desk.ok_but(&click("Warn"), "the alert dialog \"Careful\" was accepted");
-    desk.ok_but(&click("Delete"), "was dismissed; to accept one, add --accept-dialog");
+    desk.ok_but(&click("Delete"), "was dismissed; a verb with --accept-dialog");
     desk.ok_but(&(click("Delete") + " --accept-dialog"), "was accepted");
     desk.ok("dialog accept Yew");
     desk.ok_but(&click("Rename"), "was accepted");

@@ -40,6 +40,14 @@ fn a_person_signs_in_once_in_a_window() {
         desk.user.call(&format!("auth login shop --url '{}/html?is={page}'", desk.server.url));
     assert!(ran.stderr.contains("in the window that has opened"), "{ran:?}");
     is_stored(&desk, &ran, 2);
+
+    let again = format!("auth login shop --url {}/plain.html --timeout 5", desk.server.url);
+    assert_eq!(desk.user.run(&again).status, Some(75));
+    let profile = desk.user.path(".helve/browser/profiles/site-shop");
+    assert!(profile.is_dir());
+    desk.user.call("auth remove shop").data();
+    assert!(!profile.exists());
+    shop(User::new()).user.call("auth login shop").fails("session_unavailable", 69, "no display");
 }
 
 #[test]

@@ -27,6 +27,8 @@ fn a_browser_at_a_cdp_address_is_used_and_left_running() {
         let wait = desk.user.run(&format!("browser wait --text 'Plain page' --cdp {address}"));
         assert_eq!(wait.text(), "ok\n");
     }
+    let once = desk.user.run(&format!("browser snapshot --cdp {}", chromium.port));
+    assert!(once.stderr.contains("refs end with this call"), "{once:?}");
     desk.ok(&format!("session start --cdp {}", chromium.socket));
     assert!(!desk.record().to_string().contains("/devtools/"));
     pay(&desk);
@@ -36,9 +38,11 @@ fn a_browser_at_a_cdp_address_is_used_and_left_running() {
     desk.ok(&format!("url --cdp {}", chromium.port));
     drop(chromium);
     eventually(|| (desk.record()["alive"] == false).then_some(()));
-    desk.fails("url", 2, "its browser has died");
+    assert!(desk.fails("url", 2, "its browser has died").stderr.contains("start t --cdp URL"));
     let ran = desk.user.call(&format!("browser url --cdp {}", desk.server.url));
     ran.fails("session_unavailable", 2, "404");
+    let doctor = User::new().env("HELVE_BROWSER_CDP", &desk.server.url).call("browser doctor");
+    assert!(doctor.status == Some(1) && doctor.stdout.contains("404"), "{doctor:?}");
 }
 
 #[test]

@@ -31,6 +31,13 @@ fn the_verbs_print_cuas_lines_or_the_envelope() {
 }
 
 #[test]
+fn a_plan_takes_no_address_for_a_browsers_setting() {
+    let ran = super::User::new().call("do 'take a screenshot of http://127.0.0.1:1'");
+    let is_apt = ran.stdout.contains("helve browser screenshot") && !ran.stdout.contains("--proxy");
+    assert!(is_apt, "{ran:?}");
+}
+
+#[test]
 fn a_path_is_opened_as_a_file() {
     let desk = Desk::of(super::User::new());
     let path = desk.user.write("site/a #1.html", "<p>On disk");
