@@ -105,9 +105,9 @@ def verbs(bench: Bench, tools: list[Tool], origin: str) -> Iterator[Figure]:
         }.items():
             lines.setdefault(name, []).append(tool.line(*words))
     for name, (ours, theirs) in lines.items():
-        yield bench.ratio(f"`{name}`", 100, ours, theirs, 1.0)
+        yield bench.ratio(f"`{name}`", 300, ours, theirs, 1.0)
     state = "count.textContent + document.querySelector('input').value"
-    if any("101Ines" not in tool.run("eval", state) for tool in tools):
+    if any("301Ines" not in tool.run("eval", state) for tool in tools):
         sys.exit("the page did not get the input that was timed")
 
 
@@ -133,7 +133,7 @@ def documents(bench: Bench, tools: list[Tool], origin: str) -> Iterator[Figure]:
         tool.run("open", f"{origin}/form.html")
         return took
 
-    yield compare("`snapshot` of `Vec`'s docs, newly loaded", 5, tools, first_snapshot, 0.5)
+    yield compare("`snapshot` of `Vec`'s docs, newly loaded", 9, tools, first_snapshot, 0.5)
     for tool in tools:
         tool.run("open", f"{origin}/{BOOK}")
     ours, theirs = (tool.run("snapshot") for tool in tools)

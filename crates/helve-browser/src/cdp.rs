@@ -79,6 +79,19 @@ pub(crate) struct Pump {
     outbox: mpsc::UnboundedReceiver<String>,
 }
 
+/// An object in a page, which the page may not free until this is dropped.
+pub(crate) struct RemoteObject {
+    cdp: Cdp,
+    session: String,
+    pub(crate) id: String,
+}
+
+impl Drop for RemoteObject {
+    fn drop(&mut self) {
+        self.cdp.post(&self.session, "Runtime.releaseObject", json!({ "objectId": self.id }));
+    }
+}
+
 impl Cdp {
     pub(crate) fn new() -> (Self, Pump) {
         let (sender, outbox) = mpsc::unbounded_channel();
@@ -124,6 +137,11 @@ impl Cdp {
                 Error::internal(format!("the browser's answer to {method} is unreadable: {error}"))
             })
         }
+    }
+
+    /// Takes charge of an object that an answer has named.
+    pub(crate) fn hold(&self, session: &str, id: &str) -> RemoteObject {
+        RemoteObject { cdp: self.clone(), session: session.to_owned(), id: id.to_owned() }
     }
 
     /// Fails what was asked of a session that will never answer.

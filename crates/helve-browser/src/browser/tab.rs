@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use helve_core::Error;
-use helve_ui::Refs;
+use helve_ui::{Handle, Refs};
+
+use crate::cdp::RemoteObject;
 
 /// How many characters of a target's id make a tab's.
 const SHORT_ID: usize = 10;
@@ -73,6 +75,8 @@ pub(crate) struct Tab {
     pub(crate) refs: Refs,
     /// The last snapshot, and the arguments that it was taken with.
     pub(crate) last_snapshot: Option<(String, String)>,
+    /// The element that last got input, since the next is often for it too.
+    pub(crate) last_target: Option<(Handle, Arc<RemoteObject>)>,
     /// Held while input is being sent.
     pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
     pub(super) is_announced: bool,
@@ -124,6 +128,7 @@ impl Tab {
             self.documents.extract_if(|_, document| has_ended(document)).collect();
         while let Some((_, Document { serial, .. })) = ended.pop() {
             self.refs.forget(serial);
+            self.last_target.take_if(|(handle, _)| handle.scope == serial);
             let is_inside = |inner: &Document| {
                 inner.owner.as_ref().is_some_and(|owner| owner.document == serial)
             };

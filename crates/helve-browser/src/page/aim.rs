@@ -139,7 +139,11 @@ impl<'a> Page<'a> {
         for (owner, inner) in self.owners(document).await? {
             let session = &owner.document.session;
             let model = self
-                .send_to::<Value>(session, "DOM.getBoxModel", json!({ "objectId": owner.object }))
+                .send_to::<Value>(
+                    session,
+                    "DOM.getBoxModel",
+                    json!({ "objectId": owner.object.id }),
+                )
                 .await;
             let Some(quad) = model
                 .ok()

@@ -1,6 +1,7 @@
 //! From a ref or a selector to a node that is in the page now.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use helve_core::text::excerpt;
@@ -14,6 +15,7 @@ use tokio::time::{Instant, sleep};
 use super::world::{self, This};
 use super::{Extent, Page};
 use crate::browser::Document;
+use crate::cdp::RemoteObject;
 
 /// How long an element gets to become ready for input, as when a spinner clears.
 pub(super) const PATIENCE: Duration = Duration::from_secs(2);
@@ -78,21 +80,11 @@ impl Target {
     }
 }
 
-/// A node, held in helve's world until this is dropped.
+/// A node, held in helve's world.
 pub(crate) struct Element<'a> {
     pub(super) page: &'a Page<'a>,
     pub(crate) document: Document,
-    pub(super) object: String,
-}
-
-impl Drop for Element<'_> {
-    fn drop(&mut self) {
-        self.page.browser().cdp.post(
-            &self.document.session,
-            "Runtime.releaseObject",
-            json!({ "objectId": self.object }),
-        );
-    }
+    pub(super) object: Arc<RemoteObject>,
 }
 
 impl Element<'_> {
@@ -102,7 +94,7 @@ impl Element<'_> {
         name: &str,
         args: &[Value],
     ) -> impl Future<Output = Result<T>> {
-        let params = world::invocation(This::Object(&self.object), name, args);
+        let params = world::invocation(This::Object(&self.object.id), name, args);
         let asked = self.page.send_to(&self.document.session, "Runtime.callFunctionOn", params);
         async { world::value(asked.await?) }
     }
@@ -110,7 +102,8 @@ impl Element<'_> {
 
 impl<'a> Page<'a> {
     fn hold(&'a self, document: Document, object: &Value) -> Option<Element<'a>> {
-        Some(Element { page: self, document, object: object["objectId"].as_str()?.to_owned() })
+        let object = self.browser().cdp.hold(&document.session, object["objectId"].as_str()?);
+        Some(Element { page: self, document, object: object.into() })
     }
 
     /// The node behind a handle, in the page or not.
@@ -181,13 +174,23 @@ impl<'a> Page<'a> {
         })
     }
 
-    /// As `element`, a question sooner, for a caller who checks that it is still in the page.
+    /// As `element`, with fewer questions, for a caller who checks that it is still in the page.
     pub(super) async fn last_known(&'a self, target: &Target) -> Result<Element<'a>> {
         if let Target::Ref(reference) = target
             && let Some(handle) = self.with(|tab| tab.refs.handle(*reference))?
         {
+            let kept = self.with(|tab| {
+                let (_, object) = tab.last_target.clone().filter(|(last, _)| *last == handle)?;
+                Some(Element { page: self, document: tab.current(handle.scope)?.clone(), object })
+            })?;
+            if let Some(element) = kept {
+                return self.visit.fence.check_document(&element.document.url).map(|()| element);
+            }
             match self.hold_node(handle).await {
-                Ok(Some(element)) => return Ok(element),
+                Ok(Some(element)) => {
+                    self.with(|tab| tab.last_target = Some((handle, Arc::clone(&element.object))))?;
+                    return Ok(element);
+                }
                 Err(error) if error.code != Code::ApiError => return Err(error),
                 _ => {}
             }

@@ -74,6 +74,13 @@ fn not_kept(target: &Target, what: &str) -> Error {
     Error::new(Code::ExpectationFailed, format!("{target} did not keep the value: {what}"))
 }
 
+impl Element<'_> {
+    /// Lifts its document's guard. Gives whether that had stopped input, and what the field holds.
+    async fn read(&self) -> Result<(bool, Option<Reading>)> {
+        self.call("read", &[]).await
+    }
+}
+
 impl<'a> Page<'a> {
     pub(crate) async fn fill(&'a self, target: &Target, value: &str) -> Result<()> {
         let (deadline, mut element) = (Instant::now() + PATIENCE, self.last_known(target).await?);
@@ -135,9 +142,9 @@ impl<'a> Page<'a> {
             self.strike_key(mark, &"Backspace".parse::<Chord>().map_err(Error::internal)?.keys)
                 .await?;
         }
-        let asked = try_join(guards.lift(), element.call("read", &[]));
-        let (was_stopped, reading) = self.unless_gone(mark, asked).await?.unwrap_or_default();
-        Ok((!was_stopped).then(|| Entry { wanted: value.to_owned(), reading }))
+        let asked = try_join(guards.lift_outer(), element.read());
+        let (outside, (inside, reading)) = self.unless_gone(mark, asked).await?.unwrap_or_default();
+        Ok((!outside && !inside).then(|| Entry { wanted: value.to_owned(), reading }))
     }
 
     /// As `enter`, for a field that takes no typing.
@@ -161,8 +168,8 @@ impl<'a> Page<'a> {
         let deadline = Instant::now() + READBACK_TIME;
         loop {
             if reading.is_none() {
-                match self.unless_gone(mark, element.call("read", &[])).await? {
-                    Some(now) => reading = now,
+                match self.unless_gone(mark, element.read()).await? {
+                    Some((_, now)) => reading = now,
                     // A page that has moved on has taken the value with it.
                     None => return Ok(()),
                 }

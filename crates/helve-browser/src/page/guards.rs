@@ -37,6 +37,12 @@ impl<'a> Guards<'a> {
         }
         Ok(has_stopped)
     }
+
+    /// As `lift`, where a script is about to lift the guard of the target's own document.
+    pub(super) async fn lift_outer(mut self) -> Result<bool> {
+        self.worlds.remove(0);
+        self.lift().await
+    }
 }
 
 impl Drop for Guards<'_> {

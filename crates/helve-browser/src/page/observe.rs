@@ -3,11 +3,10 @@
 //! Chromium takes seconds to hand over the whole tree of a long page, most of which a
 //! snapshot has no room for. So such a page is read from its start, only as far as needed.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join_all;
 use helve_core::{Code, Result};
 use helve_ui::Tree;
 use helve_ui::snapshot::{self, View};
@@ -20,8 +19,8 @@ use super::tree::{self, AxNode, Dom, Source, Want};
 use crate::browser::{Document, Owner};
 use crate::fault;
 
-/// A process that holds more DOM nodes than this is read piecemeal.
-const LONG_PAGE: usize = 10_000;
+/// A document with more elements than this is read piecemeal.
+const LONG_PAGE: usize = 5000;
 
 /// How many nodes' children are asked for at a time.
 const BATCH: usize = 48;
@@ -63,13 +62,21 @@ impl Page<'_> {
         extent: Extent,
     ) -> Result<usize> {
         let (cdp, session) = (&self.browser().cdp, &document.session);
-        // It is this that fails on a hung page, since a capture may rightly take long.
         let unfolded = self.begin_unfolding(&document).await?;
-        if let Entry::Vacant(vacancy) = reading.doms.entry(session.clone()) {
-            let capture = cdp.send::<tree::Capture>(session, CAPTURE, Dom::request());
-            vacancy.insert(try_join(unfolded, capture).await?.1.into());
-        } else {
-            unfolded.await?;
+        let capture = (!reading.doms.contains_key(session))
+            .then(|| cdp.send::<tree::Capture>(session, CAPTURE, Dom::request()));
+        // It is this that fails on a hung page, since the rest may rightly take long.
+        let is_piecemeal = unfolded.await? > LONG_PAGE && matches!(extent, Extent::Snapshot(..));
+        let mut params = json!({ "frameId": document.frame });
+        if is_piecemeal {
+            cdp.post(session, "Accessibility.enable", json!({}));
+            self.with(|tab| tab.keeps_tree = true)?;
+            params["depth"] = 1.into();
+        }
+        // Chromium builds this while the capture is being read.
+        let nodes = cdp.send(session, "Accessibility.getFullAXTree", params);
+        if let Some(capture) = capture {
+            reading.doms.insert(session.clone(), capture.await?.into());
         }
         let dom = reading.doms.get_mut(session).expect("it was there, or has just been put there");
         dom.share_passwords(&mut self.browser().state().redactor);
@@ -78,14 +85,7 @@ impl Page<'_> {
             self.visit.fence.check_document(&url)?;
             self.with(|tab| tab.current(document.serial).map(|now| now.url = url))?;
         }
-        let is_piecemeal = dom.size > LONG_PAGE && matches!(extent, Extent::Snapshot(..));
-        let mut params = json!({ "frameId": document.frame });
-        if is_piecemeal {
-            cdp.post(session, "Accessibility.enable", json!({}));
-            self.with(|tab| tab.keeps_tree = true)?;
-            params["depth"] = 1.into();
-        }
-        let Nodes { nodes } = cdp.send(session, "Accessibility.getFullAXTree", params).await?;
+        let Nodes { nodes } = nodes.await?;
         let root = nodes.first().map(|root| root.id);
         let mut source = Source {
             document,

@@ -140,18 +140,22 @@ impl Page<'_> {
     }
 
     /// Makes all of a document readable, and learns its passwords. The future that it gives
-    /// only waits for the answer.
+    /// only waits for the answer, which is the number of its elements.
     pub(super) async fn begin_unfolding(
         &self,
         document: &Document,
-    ) -> Result<impl Future<Output = Result<()>>> {
+    ) -> Result<impl Future<Output = Result<usize>>> {
         let params = invocation(This::Window(self.world(document).await?), "unfold", &[]);
         let asked = self.send_to(&document.session, "Runtime.callFunctionOn", params);
-        Ok(async { value(asked.await?).map(|passwords| self.learn(passwords)) })
+        Ok(async {
+            let (elements, passwords) = value(asked.await?)?;
+            self.learn(passwords);
+            Ok(elements)
+        })
     }
 
     /// The same for the top document, to its end.
     pub(crate) async fn unfold(&self) -> Result<()> {
-        self.call("unfold", &[]).await.map(|passwords| self.learn(passwords))
+        self.steadily(|| async { self.begin_unfolding(&self.top()?).await?.await }).await.map(drop)
     }
 }

@@ -69,8 +69,6 @@ pub(in crate::page) struct Dom {
     nothing: Facts,
     /// Each frame's address.
     pub(in crate::page) urls: HashMap<String, String>,
-    /// How many nodes it has.
-    pub(in crate::page) size: usize,
 }
 
 impl Dom {
@@ -100,12 +98,8 @@ impl From<Capture> for Dom {
         let text = |at: Option<&Text>| {
             at.and_then(|at| strings.get(usize::try_from(*at).ok()?)).map_or("", String::as_str)
         };
-        let mut dom = Self {
-            facts: HashMap::new(),
-            nothing: Facts::default(),
-            urls: HashMap::new(),
-            size: 0,
-        };
+        let mut dom =
+            Self { facts: HashMap::new(), nothing: Facts::default(), urls: HashMap::new() };
         for Captured { url, frame, nodes, layout } in &documents {
             dom.urls.insert(text(Some(frame)).to_owned(), text(Some(url)).to_owned());
             let styles: HashMap<_, _> = layout.node_index.iter().zip(&layout.styles).collect();
@@ -147,7 +141,6 @@ impl From<Capture> for Dom {
             for at in &nodes.pseudo_type.index {
                 all.get_mut(*at).into_iter().for_each(|facts| facts.is_generated = true);
             }
-            dom.size += all.len();
             let real = all
                 .into_iter()
                 .map(|facts| Facts { pointer: facts.pointer.filter(|root| *root != 0), ..facts });

@@ -10,12 +10,13 @@ helve.markup = () => document.documentElement?.outerHTML ?? '';
 
 helve.passwords = () => matching('input').filter(isPassword).map((field) => field.value);
 
-/** Has what `content-visibility` skips drawn, so that it can be read. Gives the passwords. */
+/** Has what `content-visibility` skips drawn, so that it can be read. Counts the elements, and gives the passwords. */
 helve.unfold = () => {
-  const skipping = matching('*').filter((element) => getComputedStyle(element).contentVisibility === 'auto');
+  const all = matching('*');
+  const skipping = all.filter((element) => getComputedStyle(element).contentVisibility === 'auto');
   // An animation overrides a style without a change to the page's markup.
   for (const element of skipping) element.animate({ contentVisibility: ['visible', 'visible'] }, { fill: 'forwards' });
-  return helve.passwords();
+  return [all.length, helve.passwords()];
 };
 
 /** As `innerText`, which stops at the elements in `gaps`: shadow hosts, slots and their ancestors. */

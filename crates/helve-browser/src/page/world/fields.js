@@ -152,11 +152,11 @@ helve.set = (node, value) => {
   return after;
 };
 
+/** Ends any watch, and gives whether it stopped input and what the field holds once the page has reacted. */
 helve.read = async (node) => {
-  await tick();
-  if (!node.isConnected) return null;
-  const field = fieldOf(node);
-  return { value: valueOf(field), complaint: field.validationMessage ?? '' };
+  const wasStopped = await helve.disarm();
+  const field = node.isConnected && fieldOf(node);
+  return [wasStopped, field ? { value: valueOf(field), complaint: field.validationMessage ?? '' } : null];
 };
 
 /** The list that drops down to show a node, if it is an option of one. */
