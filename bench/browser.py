@@ -3,7 +3,6 @@
 import functools
 import json
 import re
-import statistics
 import subprocess
 import sys
 import threading
@@ -15,7 +14,7 @@ from dataclasses import dataclass, replace
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from measure import Bench, Command, Figure, program
+from measure import Bench, Command, Figure, program, take_turns
 
 FORM = """<!doctype html><title>Form</title><h1>Order</h1>
 <label>Name <input></label> <label>Size <select><option>S<option>L</select></label>
@@ -76,8 +75,7 @@ class Tool:
 def compare(
     name: str, rounds: int, tools: list[Tool], sample: Callable[[Tool], float], target: float | None
 ) -> Figure:
-    times = [[sample(tool) for tool in tools] for _ in range(rounds + 1)]
-    own, other = map(statistics.median, zip(*times[1:], strict=True))
+    own, other = take_turns(rounds, tools, sample)
     return Figure(name, f"{own:.1f} ms", f"agent-browser {other:.1f} ms", own / other, target)
 
 

@@ -6,10 +6,19 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 Command = list[str]
+T = TypeVar("T")
+
+
+def take_turns(rounds: int, subjects: Sequence[T], sample: Callable[[T], float]) -> list[float]:
+    """Each subject's median sample, after one round to warm up."""
+    samples = [[sample(subject) for subject in subjects] for _ in range(rounds + 1)]
+    return [statistics.median(own) for own in zip(*samples[1:], strict=True)]
 
 
 @dataclass(frozen=True)
@@ -53,9 +62,8 @@ class Bench:
         return (time.perf_counter() - began) * 1000
 
     def medians(self, rounds: int, *commands: Command) -> list[float]:
-        """Each command's median wall time in milliseconds, after one round to warm up."""
-        times = [[self.time(command) for command in commands] for _ in range(rounds + 1)]
-        return [statistics.median(samples) for samples in zip(*times[1:], strict=True)]
+        """Each command's median wall time in milliseconds."""
+        return take_turns(rounds, commands, self.time)
 
     def ratio(
         self, name: str, rounds: int, ours: Command, theirs: Command, target: float | None

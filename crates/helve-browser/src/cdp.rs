@@ -139,6 +139,11 @@ impl Cdp {
         }
     }
 
+    /// Asks for nothing, to see whether a page answers.
+    pub(crate) fn ping(&self, session: &str) -> impl Future<Output = Result<Value>> + use<> {
+        self.send(session, "Runtime.evaluate", json!({ "expression": "0" }))
+    }
+
     /// Takes charge of an object that an answer has named.
     pub(crate) fn hold(&self, session: &str, id: &str) -> RemoteObject {
         RemoteObject { cdp: self.clone(), session: session.to_owned(), id: id.to_owned() }
@@ -152,11 +157,11 @@ impl Cdp {
         }
     }
 
-    fn take(&self, mut bytes: Vec<u8>, on_event: &impl Fn(Event<'_>)) {
-        mend_surrogates(&mut bytes);
-        let text = String::from_utf8_lossy(&bytes);
+    fn take(&self, text: &str, on_event: &impl Fn(Event<'_>)) {
+        // A page can cut a string anywhere.
+        let mended = helve_core::json::mend_surrogates(text);
         let Ok(Message { id, session, method, params, result, error }) =
-            serde_json::from_str(&text)
+            serde_json::from_str(mended.as_deref().unwrap_or(text))
         else {
             return;
         };
@@ -182,7 +187,7 @@ impl Pump {
             Line::Pipe(Duplex { mut reader, mut writer }) => {
                 let reading = async {
                     while let Some(message) = reader.receive().await {
-                        cdp.take(message, &on_event);
+                        cdp.take(&String::from_utf8_lossy(&message), &on_event);
                     }
                 };
                 let writing = async {
@@ -194,7 +199,7 @@ impl Pump {
             }
             Line::Socket(mut socket) => loop {
                 let carried = tokio::select! {
-                    message = socket.receive() => message.map(|text| cdp.take(text.into(), &on_event)),
+                    message = socket.receive() => message.map(|text| cdp.take(&text, &on_event)),
                     Some(message) = outbox.recv() => socket.send(&message).await,
                 };
                 if carried.is_err() {
@@ -203,54 +208,5 @@ impl Pump {
             },
         }
         *cdp.ledger() = Ledger { is_closed: true, ..Ledger::default() };
-    }
-}
-
-/// Replaces each escaped half of a surrogate pair that stands alone. A page can cut
-/// a string anywhere, and Rust has no such text.
-fn mend_surrogates(json: &mut [u8]) {
-    let unit = |json: &[u8], at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut at = 0;
-    while let Some(found) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += found;
-        at += match (unit(json, at), unit(json, at + 6)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
-            (Some(0xd800..0xe000), _) => {
-                json[at + 2..at + 6].copy_from_slice(b"fffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default()
-        })]
-
-        #[test]
-        fn any_javascript_string_is_read(
-            units in prop::collection::vec(prop::sample::select(vec![0xd83d, 0xdc00, 0x5c, 0x75, 0x64, 0x38, 0x6771]), 0..20),
-        ) {
-            let escape = |unit: &u16| match u8::try_from(*unit) {
-                Ok(b'\\') => r"\\".to_owned(),
-                Ok(ascii) => char::from(ascii).to_string(),
-                Err(_) => format!("\\u{unit:04x}"),
-            };
-            let mut json = format!("\"{}\"", units.iter().map(escape).collect::<String>()).into_bytes();
-            mend_surrogates(&mut json);
-            prop_assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), String::from_utf16_lossy(&units));
-        }
     }
 }

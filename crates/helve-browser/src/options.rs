@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use helve_core::text::excerpt;
-use helve_core::{Code, Error, Param, ParamType, Result};
+use helve_core::{Code, Error, Result};
 use helve_exec::web;
 use helve_exec::{Cx, Host};
 use serde::Deserialize;
@@ -52,36 +52,6 @@ impl Options {
     /// A browser on this machine, whatever the variables say.
     pub(crate) fn local() -> Self {
         Self { provider: Some(Kind::Local.to_string()), ..Self::default() }
-    }
-
-    pub(crate) fn session_param() -> Param {
-        Param {
-            short: Some('s'),
-            ..Param::new(
-                "session",
-                ParamType::Str,
-                "A named session, which keeps its pages between calls",
-            )
-        }
-    }
-
-    /// The flags that say how a browser is started.
-    pub(crate) fn launch_params() -> Vec<Param> {
-        let text = |name, description| Param::new(name, ParamType::Str, description);
-        let switch = |name, description| Param::new(name, ParamType::Bool, description);
-        let mut idle =
-            Param::new("browser_timeout", ParamType::Int, "Idle seconds until the session ends");
-        (idle.rules.minimum, idle.rules.maximum) = (Some(1.into()), Some(259_200.into()));
-        vec![
-            text("provider", "local, kernel, or chrome for the person's own"),
-            Param { private: true, ..text("cdp", "Attach at this CDP address") },
-            Param { private: true, ..text("webdriver", "Borrow from this WebDriver endpoint") },
-            switch("headed", "Show the window"),
-            text("profile", "Keep logins under this name"),
-            switch("profile_no_save_changes", "Leave the profile as it was"),
-            text("proxy", "A proxy's URL, or its name on Kernel"),
-            idle,
-        ]
     }
 
     /// The session that the flag or the variable names.
@@ -151,7 +121,7 @@ impl Options {
                 endpoint: address(&self.webdriver, "BROWSER_WEBDRIVER")?,
                 is_headed: self.headed,
             },
-            Kind::Chrome => Provider::Chrome(native_host::slot(host).path),
+            Kind::Chrome => Provider::Chrome(native_host::slot(host)),
             Kind::Kernel => {
                 let api = kernel::api(&host.env)?;
                 api.token.iter().for_each(|token| cx.keep_secret(token));
@@ -190,6 +160,11 @@ impl Options {
     /// How to start a browser that ends when its last caller leaves.
     pub(crate) fn launch(&self, cx: &Cx, purpose: Purpose) -> Result<Launch> {
         Ok(launch(cx, self.provider(cx)?, purpose))
+    }
+
+    /// Starts such a browser.
+    pub(crate) async fn start(&self, cx: &Cx, purpose: Purpose) -> Result<Link> {
+        Link::start(&self.launch(cx, purpose)?, purpose).await
     }
 
     /// How to start the named session in `slot`.
@@ -266,7 +241,7 @@ impl Options {
         };
         let mut link = match self.named(cx.host())?.or_else(usual) {
             Some(name) => self.join_named(cx, &name, Purpose::Verbs).await?,
-            None => Link::start(&self.launch(cx, Purpose::Verbs)?, Purpose::Verbs).await?,
+            None => self.start(cx, Purpose::Verbs).await?,
         };
         (link.tab, link.accepts_dialog) = (self.tab.clone(), self.accept_dialog);
         Ok(link)

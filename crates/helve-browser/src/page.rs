@@ -174,7 +174,13 @@ impl<'a> Page<'a> {
         method: &'static str,
         params: Value,
     ) -> impl Future<Output = Result<T>> + use<'_, 'a, T> {
-        let asked = self.browser().cdp.send(session, method, params);
+        self.promptly(self.browser().cdp.send(session, method, params))
+    }
+
+    fn promptly<T, F: Future<Output = Result<T>>>(
+        &self,
+        asked: F,
+    ) -> impl Future<Output = Result<T>> + use<'_, 'a, T, F> {
         let limit = ANSWER_TIME.min(self.visit.time_left());
         async move { timeout(limit, asked).await.map_err(|_| self.silence(limit))? }
     }
@@ -224,13 +230,10 @@ impl<'a> Page<'a> {
     }
 
     /// Fails unless the page answers. It tells a hung page from a command that may take long.
-    pub(crate) fn check_ready(&self) -> impl Future<Output = Result<()>> + use<'_, 'a> {
-        let asked = self.send("Runtime.evaluate", json!({ "expression": "0" }));
-        async {
-            match asked.await {
-                Err(error) if error.code != Code::ApiError => Err(error),
-                _ => self.check_open(),
-            }
+    pub(crate) async fn check_ready(&self) -> Result<()> {
+        match self.promptly(self.browser().cdp.ping(&self.session)).await {
+            Err(error) if error.code != Code::ApiError => Err(error),
+            _ => self.check_open(),
         }
     }
 

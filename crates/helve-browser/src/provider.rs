@@ -6,7 +6,7 @@ pub(crate) mod kernel;
 pub(crate) mod local;
 pub(crate) mod remote;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use helve_core::{Code, Error, Result};
 use helve_net::Tollgate;
@@ -31,6 +31,13 @@ helve_core::words! {
     }
 }
 
+impl Kind {
+    /// Whether its browser was there before the session, and outlives it.
+    pub(crate) fn is_attached(self) -> bool {
+        matches!(self, Self::Cdp | Self::Chrome)
+    }
+}
+
 /// A provider, with all that it needs to know.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +51,7 @@ pub(crate) enum Provider {
     },
     Kernel(kernel::Kernel),
     /// The person's own browser, by the record of its native host.
-    Chrome(PathBuf),
+    Chrome(Slot),
 }
 
 /// What a session's record says of its browser. No secret is among it.
@@ -100,9 +107,8 @@ impl Provider {
                 remote::borrow(endpoint, *is_headed, site).await
             }
             Self::Kernel(kernel) => kernel.provide(site).await,
-            Self::Chrome(path) => {
-                let record =
-                    Slot { name: String::new(), path: path.clone() }.read()?.unwrap_or_default();
+            Self::Chrome(slot) => {
+                let record = slot.read()?.unwrap_or_default();
                 let line = helve_sys::ipc::connect(&record.socket).await.ok_or_else(|| {
                     Error::new(
                         Code::SessionUnavailable,

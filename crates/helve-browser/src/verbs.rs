@@ -14,6 +14,7 @@ mod find;
 pub(crate) mod logs;
 mod native_host;
 pub(crate) mod open;
+mod params;
 pub(crate) mod press;
 mod screenshot;
 pub(crate) mod scroll;
@@ -29,7 +30,7 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use helve_core::{
     Backend, Code, Contract, Dimension, Effect, Error, Evidence, Object, OpId, Origin, Param,
-    ParamType, Result,
+    Result,
 };
 use helve_exec::web::Url;
 use helve_exec::{Cx, Handler, Operation};
@@ -37,10 +38,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use self::params::flag_takes_value;
+use self::params::{choice, count, flag, needed, optional, shared_params, switch, target, words};
 use crate::link::Link;
 use crate::options::Options;
 use crate::page::Visit;
-use crate::provider::Kind;
 
 /// The first word of every verb.
 pub const SITE: &str = "browser";
@@ -176,64 +178,6 @@ impl Spec {
     }
 }
 
-fn shared_params(uses: Uses) -> Vec<Param> {
-    let groups = [
-        (Uses::Input, vec![switch("accept_dialog", "Accept a confirm or prompt that this raises")]),
-        (Uses::Session, vec![Options::session_param()]),
-        (Uses::Tab, vec![flag("tab", "A tab's id, if not the active one")]),
-        (Uses::Browser, Options::launch_params()),
-    ];
-    let params = groups.into_iter().filter(|(least, _)| uses >= *least).flat_map(|(_, all)| all);
-    params.map(|param| Param { ambient: param.name != "session", ..param }).collect()
-}
-
-/// Whether a flag that verbs share takes a value, or `None` if there is no such flag.
-pub fn flag_takes_value(word: &str) -> Option<bool> {
-    let is_it = |param: &Param| {
-        word.strip_prefix("--").is_some_and(|long| long == param.flag() || long == param.name)
-            || param.short.is_some_and(|short| word == format!("-{short}"))
-    };
-    shared_params(Uses::Input).into_iter().find(is_it).map(|param| param.ty != ParamType::Bool)
-}
-
-fn flag(name: &str, description: &str) -> Param {
-    Param::new(name, ParamType::Str, description)
-}
-
-fn switch(name: &str, description: &str) -> Param {
-    Param::new(name, ParamType::Bool, description)
-}
-
-fn count(name: &str, description: &str, range: std::ops::RangeInclusive<u32>) -> Param {
-    let mut param = Param::new(name, ParamType::Int, description);
-    (param.rules.minimum, param.rules.maximum) =
-        (Some((*range.start()).into()), Some((*range.end()).into()));
-    param
-}
-
-fn choice(name: &str, description: &str, words: &[&str]) -> Param {
-    let mut param = flag(name, description);
-    param.rules.choices = words.iter().map(|&word| word.into()).collect();
-    param
-}
-
-fn optional(param: Param) -> Param {
-    Param { positional: true, ..param }
-}
-
-fn needed(param: Param) -> Param {
-    Param { required: true, ..optional(param) }
-}
-
-/// All the remaining words.
-fn words(name: &str, description: &str) -> Param {
-    Param { variadic: true, ..needed(Param::new(name, ParamType::StrList, description)) }
-}
-
-fn target() -> Param {
-    flag("target", "A ref such as e12, or css=SELECTOR")
-}
-
 fn string<'a>(data: &'a Value, key: &str) -> &'a str {
     data[key].as_str().unwrap_or_default()
 }
@@ -258,7 +202,7 @@ async fn enter(cx: &Cx, options: &Options, shown: Value, url: Option<&Url>) -> R
     let what = json!({ "browser": cx.contract().id.command(), "session": options.named(cx.host())?, "with": shown });
     cx.drive(&what, url).await?;
     let link = options.connect(cx).await?;
-    let is_attached = matches!(link.record.facts.provider, Kind::Cdp | Kind::Chrome);
+    let is_attached = link.record.facts.provider.is_attached();
     let gives_refs = matches!(cx.contract().id.command(), "snapshot" | "find");
     match (is_attached, link.holds) {
         _ if !link.is_new || url.is_some() => {}

@@ -48,8 +48,8 @@ fn css(selector: &str) -> String {
     format!("css={selector}")
 }
 
-fn text(mut data: Value, key: &str) -> String {
-    serde_json::from_value(data[key].take()).unwrap_or_default()
+fn text(value: Value) -> String {
+    serde_json::from_value(value).unwrap_or_default()
 }
 
 /// The browser for an operation: the session that a variable names, or else one with the site's login.
@@ -72,11 +72,10 @@ async fn open(cx: &Cx) -> Result<Link> {
             // Stored cookies go into a copy, where they cannot replace newer ones for good.
             (options.profile, options.profile_no_save_changes) =
                 (has_profile.then_some(profile), true);
-            Link::start(&options.launch(cx, purpose)?, purpose).await?
+            options.start(cx, purpose).await?
         }
     };
-    let is_anothers =
-        named.is_some() || matches!(link.record.facts.provider, Kind::Cdp | Kind::Chrome);
+    let is_anothers = named.is_some() || link.record.facts.provider.is_attached();
     if is_anothers || !link.is_new {
         link.tab = link.ask(cx, &Borrow {}).await?.as_str().map(str::to_owned);
         link.holds = true;
@@ -197,22 +196,24 @@ impl Window {
         depth: Option<usize>,
     ) -> Result<String> {
         let filter = if only_controls { Filter::Interactive } else { Filter::All };
-        Ok(text(self.ask(cx, &Snapshot { filter, depth, ..Snapshot::default() }).await?, "text"))
+        Ok(text(
+            self.ask(cx, &Snapshot { filter, depth, ..Snapshot::default() }).await?["text"].take(),
+        ))
     }
 
     /// The page's address.
     pub async fn url(&self, cx: &Cx) -> Result<String> {
-        Ok(text(self.ask(cx, &Address {}).await?, "url"))
+        Ok(text(self.ask(cx, &Address {}).await?["url"].take()))
     }
 
     /// The page's visible text.
     pub async fn text(&self, cx: &Cx) -> Result<String> {
-        Ok(text(self.ask(cx, &Markup { as_text: true }).await?, "content"))
+        self.ask(cx, &Markup { as_text: true }).await.map(text)
     }
 
     /// The page's HTML, as its scripts have left it.
     pub async fn markup(&self, cx: &Cx) -> Result<String> {
-        Ok(text(self.ask(cx, &Markup { as_text: false }).await?, "content"))
+        self.ask(cx, &Markup { as_text: false }).await.map(text)
     }
 
     /// The replies that scripts have had since the moment `since`, and the present moment.

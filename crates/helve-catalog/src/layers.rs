@@ -35,13 +35,18 @@ pub(crate) enum Check<'a> {
     Nothing,
 }
 
+/// How a source's index is made anew.
+enum Upkeep<'a> {
+    /// It came with the program.
+    None,
+    Fixed(fn() -> Vec<Entry>),
+    Folder(Store<'a>),
+}
+
 /// One source's index, and what is known of it.
 struct Layer<'a> {
     bytes: Bytes,
-    /// None for a source that cannot change.
-    store: Option<Store<'a>>,
-    /// What a fixed source's index is made from.
-    entries: Option<fn() -> Vec<Entry>>,
+    upkeep: Upkeep<'a>,
     /// Whether it was brought up to date for this question.
     is_fresh: bool,
 }
@@ -55,27 +60,26 @@ pub(crate) struct View<'a> {
 
 impl<'a> Layer<'a> {
     fn open(source: &'a dyn Listing, cache: &'a Path) -> Option<Self> {
-        let mut entries = None;
-        let (bytes, store): (Bytes, _) = match source.inventory() {
-            Inventory::Compiled(bytes) => (Box::new(bytes), None),
-            Inventory::Fixed(list) => {
-                entries = Some(list);
-                (store::open_fixed(cache), None)
-            }
+        let (bytes, upkeep): (Bytes, _) = match source.inventory() {
+            Inventory::Compiled(bytes) => (Box::new(bytes), Upkeep::None),
+            Inventory::Fixed(entries) => (store::open_fixed(cache), Upkeep::Fixed(entries)),
             Inventory::Empty => return None,
             Inventory::Folder(folder) if !folder.root().is_dir() => return None,
             Inventory::Folder(folder) => {
                 let store = Store::new(folder, cache);
                 let stored = store.open().map(|file| Box::new(file) as Bytes);
-                (stored.unwrap_or_else(|| Box::new([])), Some(store))
+                (stored.unwrap_or_else(|| Box::new([])), Upkeep::Folder(store))
             }
         };
-        Some(Self { bytes, is_fresh: store.is_none() && entries.is_none(), store, entries })
+        Some(Self { bytes, is_fresh: matches!(upkeep, Upkeep::None), upkeep })
     }
 
     fn view(&self, writer: u64) -> Result<View<'_>, Outdated> {
         let index = Index::open(self.bytes.as_ref().as_ref())?;
-        let unsure = self.store.as_ref().filter(|_| !self.is_fresh);
+        let unsure = match &self.upkeep {
+            Upkeep::Folder(store) if !self.is_fresh => Some(store),
+            _ => None,
+        };
         let header = index.header;
         let has_moved =
             |store: &Store<'_>| header.root == UNSETTLED || header.root != store.root_stamp();
@@ -151,20 +155,19 @@ pub(crate) fn consult<T>(
             Err(outdated) => outdated,
         };
         for (at, layer) in layers.iter_mut().enumerate() {
-            layer.bytes = match &layer.store {
+            let (is_last, is_outdated) = (round == ROUNDS_WITH_CACHE, outdated.contains(&at));
+            layer.bytes = match &layer.upkeep {
                 // The disk gives back something other than was written.
-                Some(store) if round == ROUNDS_WITH_CACHE => store.in_memory(),
-                Some(store) if outdated.contains(&at) => {
+                Upkeep::Folder(store) if is_last => store.in_memory(),
+                Upkeep::Folder(store) if is_outdated => {
                     // The old mapping's pages are given back before the new ones are read.
                     layer.bytes = Box::new([]);
                     store.update()
                 }
-                _ => match layer.entries.filter(|_| {
-                    !layer.is_fresh && (outdated.contains(&at) || round == ROUNDS_WITH_CACHE)
-                }) {
-                    Some(entries) => store::update_fixed(cache, entries()),
-                    None => continue,
-                },
+                Upkeep::Fixed(entries) if !layer.is_fresh && (is_outdated || is_last) => {
+                    store::update_fixed(cache, entries())
+                }
+                _ => continue,
             };
             layer.is_fresh = true;
         }

@@ -100,7 +100,7 @@ fn nests_too_deep(text: &str) -> bool {
 }
 
 /// `text` with each unpaired `\uD800`-`\uDFFF` escape replaced, if it has any.
-fn mend_surrogates(text: &str) -> Option<String> {
+pub fn mend_surrogates(text: &str) -> Option<String> {
     let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended: Option<String> = None;
     let mut at = 0;
@@ -120,6 +120,9 @@ fn mend_surrogates(text: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn nested(depth: usize) -> Result<Value> {
@@ -136,5 +139,25 @@ mod tests {
     fn half_a_surrogate_pair_does_not_lose_the_document() {
         let value = parse(r#"["a\ud83d", "\ud83d\ude00\\ud83d"]"#, "it", Code::InternalError);
         assert_eq!(value.unwrap(), serde_json::json!(["a\u{fffd}", "😀\\ud83d"]));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default()
+        })]
+
+        #[test]
+        fn any_javascript_string_is_read(
+            units in prop::collection::vec(prop::sample::select(vec![0xd83d, 0xdc00, 0x5c, 0x75, 0x64, 0x38, 0x6771]), 0..20),
+        ) {
+            let escape = |unit: &u16| match u8::try_from(*unit) {
+                Ok(b'\\') => r"\\".to_owned(),
+                Ok(ascii) => char::from(ascii).to_string(),
+                Err(_) => format!("\\u{unit:04x}"),
+            };
+            let json = format!("\"{}\"", units.iter().map(escape).collect::<String>());
+            let json = mend_surrogates(&json).unwrap_or(json);
+            prop_assert_eq!(serde_json::from_str::<String>(&json).unwrap(), String::from_utf16_lossy(&units));
+        }
     }
 }

@@ -128,6 +128,21 @@ impl Param {
         Self { name: name.to_owned(), ty, description: description.to_owned(), ..Self::default() }
     }
 
+    /// The same, taking only these numbers.
+    #[must_use]
+    pub fn within(mut self, range: std::ops::RangeInclusive<u32>) -> Self {
+        let (least, most) = range.into_inner();
+        (self.rules.minimum, self.rules.maximum) = (Some(least.into()), Some(most.into()));
+        self
+    }
+
+    /// The same, taking only these words.
+    #[must_use]
+    pub fn one_of(mut self, words: &[&str]) -> Self {
+        self.rules.choices = words.iter().map(|&word| word.into()).collect();
+        self
+    }
+
     /// The long flag, without its dashes.
     pub fn flag(&self) -> String {
         self.name.replace('_', "-")

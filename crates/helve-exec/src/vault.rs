@@ -22,6 +22,14 @@ const VERSION: u32 = 1;
 /// A token that ends within this many seconds is not worth sending.
 const EXPIRY_MARGIN_S: i64 = 30;
 
+/// `data`, with the fields that say how cookies are kept.
+pub fn with_storage(mut data: serde_json::Value) -> serde_json::Value {
+    data["storage_format"] = "plaintext-json".into();
+    data["directory_mode"] = "0700".into();
+    data["file_mode"] = "0600".into();
+    data
+}
+
 /// The credential files of one home.
 #[derive(Clone, Debug)]
 pub struct Vault {

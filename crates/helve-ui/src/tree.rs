@@ -90,6 +90,12 @@ helve_core::words! {
     }
 }
 
+impl From<bool> for Toggle {
+    fn from(is_on: bool) -> Self {
+        if is_on { Self::On } else { Self::Off }
+    }
+}
+
 /// What an element says about itself, beside its name and value.
 #[derive(Clone, Debug, Default)]
 #[expect(missing_docs, reason = "each is the accessibility state of that name")]

@@ -66,11 +66,8 @@ fn count(
     default: u32,
     range: std::ops::RangeInclusive<u32>,
 ) -> Param {
-    let mut param = Param::new(name, ParamType::Int, description);
-    param.default = Some(default.into());
-    param.rules.minimum = Some((*range.start()).into());
-    param.rules.maximum = Some((*range.end()).into());
-    param
+    let param = Param::new(name, ParamType::Int, description).within(range);
+    Param { default: Some(default.into()), ..param }
 }
 
 /// Checked arguments as a handler's own struct.

@@ -283,7 +283,7 @@ impl Browser {
             .filter(|_| is_proxys)
             .and_then(|gate| gate.failure(&host()?));
         if let Some(cause) = cause {
-            let is_said_by_its_verb = exchange.frame == tab && exchange.kind == "Document";
+            let is_said_by_its_verb = exchange.is_page();
             exchange.error = Some(cause.clone());
             if cause.code != Code::NetworkError && !is_said_by_its_verb {
                 state.notice(format!("a page's request was blocked: {}", cause.with_suggestion()));

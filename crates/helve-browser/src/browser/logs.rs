@@ -98,7 +98,7 @@ pub(crate) struct Exchange {
     pub(super) id: String,
     pub(super) session: String,
     pub(crate) tab: String,
-    pub(crate) frame: String,
+    frame: String,
     /// What it is for, such as `Document` or `Fetch`.
     pub(crate) kind: String,
     pub(crate) observed: Observed,
@@ -133,6 +133,11 @@ fn pairs(headers: &Value) -> Vec<(String, String)> {
 }
 
 impl Exchange {
+    /// Whether it is for its tab's top document.
+    pub(crate) fn is_page(&self) -> bool {
+        self.frame == self.tab && self.kind == "Document"
+    }
+
     fn answer(&mut self, response: &Value) {
         self.observed.status =
             response["status"].as_u64().and_then(|status| status.try_into().ok());

@@ -207,8 +207,7 @@ impl Page<'_> {
             let exchanges = state.network.since(0, Some(&self.id)).rev();
             // What an earlier document asked for may never be seen to end.
             let own = exchanges.scan(false, |is_past, exchange| {
-                let is_top = exchange.frame == self.id && exchange.kind == "Document";
-                (!std::mem::replace(is_past, is_top)).then_some(exchange)
+                (!std::mem::replace(is_past, exchange.is_page())).then_some(exchange)
             });
             own.filter(|exchange| exchange.kind != "EventSource")
                 .any(|exchange| exchange.ended.is_none_or(|ended| ended.elapsed() < QUIET_TIME))
@@ -223,8 +222,7 @@ impl Page<'_> {
     fn last_document(&self, mark: &Mark) -> Option<(String, Option<u16>, Option<Error>)> {
         let state = self.browser().state();
         let mut exchanges = state.network.since(mark.exchange, Some(&self.id));
-        let last =
-            exchanges.rfind(|exchange| exchange.frame == self.id && exchange.kind == "Document")?;
+        let last = exchanges.rfind(|exchange| exchange.is_page())?;
         Some((last.observed.url.clone(), last.observed.status, last.error.clone()))
     }
 
@@ -265,8 +263,7 @@ impl Page<'_> {
         let cdp = &self.browser().cdp;
         let is_pending =
             self.with(|tab| tab.destination.is_some() || tab.is_crashed).unwrap_or(true);
-        let answer =
-            cdp.send::<Value>(&self.session, "Runtime.evaluate", json!({ "expression": "0" }));
+        let answer = cdp.ping(&self.session);
         if !is_pending && timeout(Duration::from_secs(2), answer).await.is_err() {
             cdp.post(&self.session, "Runtime.terminateExecution", json!({}));
         }

@@ -118,11 +118,7 @@ impl Page<'_> {
             document.clone()
         };
         if document.session != session {
-            let alive = self.send_to::<Value>(
-                &document.session,
-                "Runtime.evaluate",
-                json!({ "expression": "0" }),
-            );
+            let alive = self.promptly(self.browser().cdp.ping(&document.session));
             timeout(FRAME_TIME, alive).await.map_err(|_| fault::hung(FRAME_TIME))??;
         }
         self.read_document(reading, document, extent).await

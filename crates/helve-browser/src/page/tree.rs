@@ -98,7 +98,7 @@ impl AxNode {
         };
         let mut node = Node::new(role, &self.name.value, handle);
         let toggle = |name| match self.property(name) {
-            Value::Bool(is_on) => Some(if *is_on { Toggle::On } else { Toggle::Off }),
+            Value::Bool(is_on) => Some(Toggle::from(*is_on)),
             word => word.as_str()?.parse().ok(),
         };
         let states = &mut node.states;

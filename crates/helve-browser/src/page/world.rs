@@ -90,15 +90,26 @@ impl Page<'_> {
             .ok_or_else(ended)
     }
 
-    /// Calls a function of the world on a document's window.
+    /// Sends a call of a function of the world on a document's window, and gives its answer to wait for.
+    async fn begin_call<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        name: &str,
+        args: &[Value],
+    ) -> Result<impl Future<Output = Result<T>>> {
+        let params = invocation(This::Window(self.world(document).await?), name, args);
+        let asked = self.send_to(&document.session, "Runtime.callFunctionOn", params);
+        Ok(async { value(asked.await?) })
+    }
+
+    /// The same, to its end.
     pub(super) async fn call_in<T: DeserializeOwned>(
         &self,
         document: &Document,
         name: &str,
         args: &[Value],
     ) -> Result<T> {
-        let params = invocation(This::Window(self.world(document).await?), name, args);
-        value(self.send_to(&document.session, "Runtime.callFunctionOn", params).await?)
+        self.begin_call(document, name, args).await?.await
     }
 
     /// Calls a function of the world on the top document's window, again if that is replaced meanwhile.
@@ -145,10 +156,9 @@ impl Page<'_> {
         &self,
         document: &Document,
     ) -> Result<impl Future<Output = Result<usize>>> {
-        let params = invocation(This::Window(self.world(document).await?), "unfold", &[]);
-        let asked = self.send_to(&document.session, "Runtime.callFunctionOn", params);
+        let asked = self.begin_call(document, "unfold", &[]).await?;
         Ok(async {
-            let (elements, passwords) = value(asked.await?)?;
+            let (elements, passwords) = asked.await?;
             self.learn(passwords);
             Ok(elements)
         })

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use helve_core::{Effect, Result};
-use helve_exec::Cx;
+use helve_exec::{Cx, vault};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -63,7 +63,7 @@ impl Verb for Save {
         };
         cookies::require_some(&pairs, &get.domain, &profile)?;
         vault.import_cookies(&site, &get.domain, &pairs)?;
-        Ok(json!({
+        Ok(vault::with_storage(json!({
             "domain": get.domain,
             "site": site,
             "profile_id": profile,
@@ -72,9 +72,6 @@ impl Verb for Save {
             "raw_cookie_values_returned": false,
             "file": file.display().to_string(),
             "persistence": "explicit",
-            "storage_format": "plaintext-json",
-            "directory_mode": "0700",
-            "file_mode": "0600",
-        }))
+        })))
     }
 }

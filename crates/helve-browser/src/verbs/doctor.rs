@@ -38,7 +38,7 @@ fn check(id: &str, finding: Option<Result<String>>) -> Value {
 
 /// Gets a browser as a verb would, and reads its page.
 async fn try_out(cx: &Cx, options: &Options) -> Result<()> {
-    let mut link = Link::start(&options.launch(cx, Purpose::Verbs)?, Purpose::Verbs).await?;
+    let mut link = options.start(cx, Purpose::Verbs).await?;
     let answer = link.ask(cx, &Markup { as_text: true }).await;
     link.leave(cx).await;
     answer.map(drop)

@@ -201,7 +201,7 @@ impl Verb for Stop {
         let fate = match (record.facts.provider, link::stop(cx, &slot, &record).await?) {
             (Kind::Kernel, true) => "kernel browser deleted",
             (Kind::Kernel, false) => "kernel browser was already gone",
-            (Kind::Cdp | Kind::Chrome, _) => "detached from the browser",
+            (kind, _) if kind.is_attached() => "detached from the browser",
             (_, true) => "browser closed",
             (_, false) => "browser was already gone",
         };

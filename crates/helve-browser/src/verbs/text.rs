@@ -86,7 +86,7 @@ impl Task for Text {
     }
 }
 
-/// The top document as it now stands, with its address.
+/// The top document as it now stands.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Markup {
@@ -100,8 +100,12 @@ impl Task for Markup {
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.page()?;
-        page.unfold().await?;
-        let content: String = page.call(if self.as_text { "text" } else { "markup" }, &[]).await?;
-        page.with(|tab| json!({ "url": tab.url, "content": content }))
+        if self.as_text {
+            page.unfold().await?;
+            page.call("text", &[]).await
+        } else {
+            page.learn_passwords().await?;
+            page.call("markup", &[]).await
+        }
     }
 }

@@ -81,13 +81,9 @@ fn yes() -> bool {
     true
 }
 
-fn switched(is_on: bool) -> Toggle {
-    if is_on { Toggle::On } else { Toggle::Off }
-}
-
 fn toggle<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Toggle>, D::Error> {
     match Value::deserialize(deserializer)? {
-        Value::Bool(is_on) => Ok(Some(switched(is_on))),
+        Value::Bool(is_on) => Ok(Some(is_on.into())),
         mixed if mixed == "mixed" => Ok(Some(Toggle::Mixed)),
         _ => Err(serde::de::Error::custom("`checked` is true, false or \"mixed\"")),
     }
@@ -214,7 +210,7 @@ impl Leaf {
                 let holds = value.as_ref().is_none_or(|value| value == real)
                     && checked.is_none_or(|checked| states.checked == Some(checked))
                     && selected.is_none_or(|selected| states.selected.unwrap_or(false) == selected)
-                    && expanded.is_none_or(|open| states.expanded == Some(switched(open)));
+                    && expanded.is_none_or(|open| states.expanded == Some(open.into()));
                 Finding { holds: Some(holds), seen: crate::snapshot::line(node, Some(target)) }
             }
             Self::Url(test) => test.judge("url", &before.url, &now.url),

@@ -22,11 +22,9 @@ pub(super) fn operation() -> Operation {
         "scrape a website",
     ];
     let mut contract = super::contract(OpId::CORE, "extract", description, &examples);
-    let choice = |name, description, words: &[&str]| {
-        let mut param = Param::new(name, ParamType::Str, description);
-        param.default = Some(words[0].into());
-        param.rules.choices = words.iter().map(|&word| word.into()).collect();
-        param
+    let choice = |name, description, words: &[&str]| Param {
+        default: Some(words[0].into()),
+        ..Param::new(name, ParamType::Str, description).one_of(words)
     };
     contract.params = vec![
         super::positional("url", "An http or https URL, or the path of a file"),

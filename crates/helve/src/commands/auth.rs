@@ -78,14 +78,6 @@ fn login_of(app: &App, site: &str) -> Option<Contract> {
     })
 }
 
-/// The fields that say how cookies are kept.
-fn with_storage(mut data: Value) -> Value {
-    data["storage_format"] = "plaintext-json".into();
-    data["directory_mode"] = "0700".into();
-    data["file_mode"] = "0600".into();
-    data
-}
-
 fn check(app: &App, site: &str) -> Result<Value> {
     let (vault, contract) = (app.host().vault(), login_of(app, site));
     let lacking = |what: String| {

@@ -8,7 +8,9 @@ helve.title = () => document.title;
 
 helve.markup = () => document.documentElement?.outerHTML ?? '';
 
-helve.passwords = () => matching('input').filter(isPassword).map((field) => field.value);
+const passwordsIn = (elements) => elements.filter(isPassword).map((field) => field.value);
+
+helve.passwords = () => passwordsIn(matching('input'));
 
 /** Has what `content-visibility` skips drawn, so that it can be read. Counts the elements, and gives the passwords. */
 helve.unfold = () => {
@@ -16,7 +18,7 @@ helve.unfold = () => {
   const skipping = all.filter((element) => getComputedStyle(element).contentVisibility === 'auto');
   // An animation overrides a style without a change to the page's markup.
   for (const element of skipping) element.animate({ contentVisibility: ['visible', 'visible'] }, { fill: 'forwards' });
-  return [all.length, helve.passwords()];
+  return [all.length, passwordsIn(all)];
 };
 
 /** As `innerText`, which stops at the elements in `gaps`: shadow hosts, slots and their ancestors. */
@@ -30,7 +32,7 @@ const textOf = (node, gaps) => {
 
 helve.text = (node) => {
   const element = elementOf(node === window ? document : node);
-  const roots = [...rootsIn(document), ...rootsIn(element?.getRootNode() ?? document)].filter((root) => root.host);
+  const roots = [...new Set([document, element?.getRootNode() ?? document])].flatMap(rootsIn).filter((root) => root.host);
   const gaps = new Set(roots.flatMap((root) => [root.host, ...root.querySelectorAll('slot')]).flatMap((at) => [...lineage(at)]));
   if (!gaps.has(element)) return element?.innerText ?? element?.textContent ?? '';
   return textOf(element, gaps).replace(/ *\n\s*\n */g, '\n').replace(/(?<=\S) {2,}/g, ' ').trim();

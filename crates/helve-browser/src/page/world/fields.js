@@ -13,8 +13,8 @@ const FORMATS = {
 const isEditable = (element) => element.matches('input, textarea, select') || element.isContentEditable;
 
 const isPassword = (field) =>
-  field.matches('input[type=password], input[autocomplete$=-password i]') ||
-  (field.localName === 'input' && getComputedStyle(field).webkitTextSecurity !== 'none');
+  field.localName === 'input' &&
+  (field.matches('[type=password], [autocomplete$=-password i]') || getComputedStyle(field).webkitTextSecurity !== 'none');
 
 /** The field that a label, a wrapper or a line in an editor stands for. */
 const fieldOf = (node) => {

@@ -100,7 +100,7 @@ fn store(app: &App, site: &str, domain: &str, (pairs, source): (Pairs, Value)) -
         json!({ "site": site, "domain": domain, "cookie_count": names.len(), "cookies": names });
     source.as_object().into_iter().flatten().for_each(|(key, value)| data[key] = value.clone());
     data["file"] = vault.cookie_file(site)?.display().to_string().into();
-    Ok(Outcome::data(super::with_storage(data), &[]).rehearsed(app.globals.dry_run))
+    Ok(Outcome::data(helve_exec::vault::with_storage(data), &[]).rehearsed(app.globals.dry_run))
 }
 
 impl Import {

@@ -79,7 +79,7 @@ impl Setup {
             }
             _ => "This site's adapters use no stored credentials.".to_owned(),
         };
-        Ok(super::with_storage(json!({
+        Ok(helve_exec::vault::with_storage(json!({
             "site": site,
             "next": next,
             "strategy": contract.auth,
