@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::open::parse_address;
+use super::open::{parse_address, parse_place};
 use super::{Spec, Task, Verb, flag, needed, send_as, string, target, words};
 use crate::browser::{Browser, State};
 use crate::options::Options;
@@ -173,7 +173,7 @@ impl Verb for Download {
 
     async fn run(self, cx: &Cx, options: Options) -> Result<Value> {
         let url = match Target::try_from(self.target.clone()) {
-            Err(_) if self.target.contains("://") => Some(parse_address(&self.target)?),
+            Err(_) if self.target.contains("://") => Some(parse_place(cx, &self.target)?),
             element => element.map(|_| None).map_err(Error::invalid_input)?,
         };
         let out = self.out.as_deref().map(|out| cx.path(out));

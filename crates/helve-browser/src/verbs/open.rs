@@ -36,13 +36,17 @@ pub(crate) fn parse_address(text: &str) -> Result<Url> {
 }
 
 /// As [`parse_address`], for a command line, where it may also be the path of a page.
+/// A password in it is masked from now on.
 pub(super) fn parse_place(cx: &Cx, text: &str) -> Result<Url> {
     let path = cx.path(text);
     let is_path = Path::new(text).is_absolute()
         || ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
         || (path.extension().is_some_and(|end| end == "html" || end == "htm")
             && cx.file_size(&path).is_some());
-    Url::from_file_path(path).ok().filter(|_| is_path).map_or_else(|| parse_address(text), Ok)
+    let file = Url::from_file_path(path).ok().filter(|_| is_path);
+    let url = file.map_or_else(|| parse_address(text), Ok)?;
+    url.password().into_iter().for_each(|password| cx.keep_secret(password));
+    Ok(url)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +85,6 @@ impl Verb for Open {
     async fn run(mut self, cx: &Cx, options: Options) -> Result<Value> {
         let url = self.steps().is_none().then(|| parse_place(cx, &self.url)).transpose()?;
         if let Some(url) = &url {
-            url.password().into_iter().for_each(|password| cx.keep_secret(password));
             self.url = url.to_string();
         }
         send_as(cx, &options, &self, json!(self), url.as_ref()).await

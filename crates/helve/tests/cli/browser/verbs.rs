@@ -38,6 +38,16 @@ fn a_plan_takes_no_address_for_a_browsers_setting() {
 }
 
 #[test]
+fn a_password_in_an_address_is_masked() {
+    for verb in ["open", "tab new", "download"] {
+        let line = format!("browser {verb} http://me:hunter2@127.0.0.1:1/ --dry-run");
+        let ran = super::User::new().run(&line);
+        let plan = ran.text();
+        assert!(plan.contains("me:[redacted]@") && !plan.contains("hunter2"), "{plan}");
+    }
+}
+
+#[test]
 fn a_path_is_opened_as_a_file() {
     let desk = Desk::of(super::User::new());
     let path = desk.user.write("site/a #1.html", "<p>On disk");
