@@ -18,8 +18,7 @@ pub(crate) async fn check(run: &Run<'_>, expect: &Expect, state: &State) -> Resu
     for (index, row) in rows.iter().enumerate() {
         let is_blank = |field: &&String| row[field.as_str()].is_null() || row[field.as_str()] == "";
         if let Some(field) = expect.required.iter().find(is_blank) {
-            return Err(Error::new(Code::SelectorMiss, format!("row {index} has no `{field}`"))
-                .suggest("The response has probably changed shape. Look at it with --har FILE."));
+            return Err(Error::new(Code::SelectorMiss, format!("row {index} has no `{field}`")));
         }
         if let Some(condition) = &expect.each {
             require(&scope.row(index, row), condition, expect, &format!("row {index}"))?;

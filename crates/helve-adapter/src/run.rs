@@ -2,7 +2,7 @@
 //! retries happen.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,12 +10,13 @@ use futures_util::future::BoxFuture;
 use helve_browser::Window;
 use helve_core::{Code, Error, Object, Result, json};
 use helve_exec::Cx;
-use helve_format::step::{Action, Step};
+use helve_format::step::Step;
 use helve_format::template::{Script, Template};
 use helve_format::{Adapter, Dialect};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::feed::{Feed, Seen};
 use crate::script::{Engine, Failure, Inputs};
 use crate::value::{self, Val};
 use crate::{expect, steps};
@@ -25,7 +26,10 @@ pub(crate) struct Run<'a> {
     pub(crate) adapter: &'a Adapter,
     pub(crate) cx: &'a Cx,
     pub(crate) args: Value,
+    /// The most rows that are wanted.
+    pub(crate) limit: u64,
     pub(crate) began: Timestamp,
+    pub(crate) feed: Feed<'a>,
     /// For each `rate_limit` bucket, when it will be full again.
     pub(crate) buckets: Mutex<HashMap<String, Instant>>,
     /// Opened by the first step that needs it.
@@ -33,6 +37,8 @@ pub(crate) struct Run<'a> {
     /// Started by the first expression that needs it.
     engine: Mutex<Option<Engine>>,
     is_expanding_exec_args: AtomicBool,
+    /// The top-level step that is running.
+    step: AtomicUsize,
 }
 
 /// What steps change.
@@ -45,50 +51,56 @@ pub(crate) struct State {
     pub(crate) temp: Value,
 }
 
-/// Runs an adapter and gives its rows.
-pub(crate) async fn pipeline(adapter: &Adapter, cx: &Cx, mut args: Object) -> Result<Vec<Value>> {
-    if adapter.dialect == Dialect::Strict {
-        args.entry(helve_exec::arguments::LIMIT).or_insert(cx.limit().into());
+/// An adapter and its arguments, which can be run any number of times.
+#[derive(Clone)]
+pub(crate) struct Job<'a> {
+    pub(crate) adapter: &'a Adapter,
+    pub(crate) cx: &'a Cx,
+    pub(crate) args: Object,
+    pub(crate) limit: u64,
+    pub(crate) began: Timestamp,
+}
+
+/// What came of one run.
+pub(crate) struct Pass {
+    pub(crate) result: Result<Vec<Value>>,
+    pub(crate) seen: Seen,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(adapter: &'a Adapter, cx: &'a Cx, args: Object) -> Self {
+        Self { adapter, cx, args, limit: cx.limit(), began: Timestamp::now() }
     }
-    let run = Run {
-        adapter,
-        cx,
-        args: args.into(),
-        began: Timestamp::now(),
-        buckets: Mutex::default(),
-        window: Window::default(),
-        engine: Mutex::default(),
-        is_expanding_exec_args: AtomicBool::default(),
-    };
-    if run.is_strict() && !adapter.contract.effect.is_repeatable() {
-        // Code that cannot run must fail before the write, not after it.
-        for (at, script) in &adapter.scripts {
-            let complain = |why| {
-                Error::new(
-                    Code::ExpressionError,
-                    format!("`{}` is not JavaScript: {why}", script.code),
-                )
-                .at(*at)
-            };
-            run.engine(|engine| engine.check(&script.code))?.map_err(complain)?;
+
+    /// The same call of another version of the adapter.
+    pub(crate) fn of<'b>(&self, adapter: &'b Adapter) -> Job<'b>
+    where
+        'a: 'b,
+    {
+        Job { adapter, ..self.clone() }
+    }
+
+    pub(crate) async fn run(&self, feed: Feed<'_>) -> Pass {
+        let Self { adapter, cx, mut args, limit, began } = self.clone();
+        if adapter.dialect == Dialect::Strict {
+            args.entry(helve_exec::arguments::LIMIT).or_insert(limit.into());
         }
+        let run = Run {
+            adapter,
+            cx,
+            args: args.into(),
+            limit,
+            began,
+            feed,
+            buckets: Mutex::default(),
+            window: Window::default(),
+            engine: Mutex::default(),
+            is_expanding_exec_args: AtomicBool::default(),
+            step: AtomicUsize::default(),
+        };
+        let result = Box::pin(run.whole()).await;
+        Pass { result, seen: run.feed.into_seen() }
     }
-    let mut state = State { data: Value::Null, vars: json!({}), temp: json!({}) };
-    let steps = async {
-        for (index, step) in adapter.pipeline.iter().enumerate() {
-            cx.enter_step(index, &step.name, step.at);
-            run.step(step, &mut state).await?;
-        }
-        Ok::<_, Error>(())
-    };
-    let result = steps.await;
-    run.window.close(cx).await;
-    result?;
-    state.data = into_rows(state.data).into();
-    if let Some(expect) = &adapter.expect {
-        expect::check(&run, expect, &state).await.map_err(|error| error.at(expect.at))?;
-    }
-    Ok(into_rows(state.data))
 }
 
 /// A list is its rows, null is none, and any other value is one.
@@ -109,12 +121,12 @@ pub(crate) struct Retry {
 
 impl Retry {
     /// Waits before another attempt, or gives `error` back if there is to be none.
-    pub(crate) async fn after(&mut self, error: Error, cx: &Cx) -> Result<()> {
+    pub(crate) async fn after(&mut self, error: Error, run: &Run<'_>) -> Result<()> {
         let wait = self.backoff.max(Duration::from_millis(error.retry_after_ms.unwrap_or(0)));
-        if self.left == 0 || !error.retryable || wait >= cx.remaining() {
+        if self.left == 0 || !error.retryable || wait >= run.cx.remaining() {
             return Err(error);
         }
-        cx.pause(wait, &format!("to retry after: {error}")).await;
+        run.pause(wait, &format!("to retry after: {error}")).await;
         *self = Self { left: self.left - 1, backoff: self.backoff.saturating_mul(2) };
         Ok(())
     }
@@ -123,6 +135,64 @@ impl Retry {
 impl Run<'_> {
     pub(crate) fn is_strict(&self) -> bool {
         self.adapter.dialect == Dialect::Strict
+    }
+
+    pub(crate) fn top_step(&self) -> usize {
+        self.step.load(Relaxed)
+    }
+
+    /// The call, if this run is the one that it is told about.
+    pub(crate) fn caller(&self) -> Option<&Cx> {
+        self.feed.is_live().then_some(self.cx)
+    }
+
+    pub(crate) async fn pause(&self, wait: Duration, why: &str) {
+        if let Some(cx) = self.caller() {
+            cx.pause(wait, why).await;
+        }
+    }
+
+    /// Code that cannot run must fail before a write, not after it.
+    fn check_scripts(&self) -> Result<()> {
+        self.adapter.scripts.iter().try_for_each(|(at, script)| {
+            let complain = |why| {
+                let message = format!("`{}` is not JavaScript: {why}", script.code);
+                Error::new(Code::ExpressionError, message).at(*at)
+            };
+            self.engine(|engine| engine.check(&script.code))?.map(drop).map_err(complain)
+        })
+    }
+
+    async fn whole(&self) -> Result<Vec<Value>> {
+        let Adapter { contract, pipeline, expect, .. } = self.adapter;
+        if self.is_strict() && !contract.effect.is_repeatable() {
+            self.check_scripts()?;
+        }
+        let mut state = State { data: Value::Null, vars: json!({}), temp: json!({}) };
+        let steps = async {
+            for (index, step) in pipeline.iter().enumerate() {
+                self.step.store(index, Relaxed);
+                self.caller().inspect(|cx| cx.enter_step(index, &step.name, step.at));
+                self.step(step, &mut state).await?;
+            }
+            Ok::<_, Error>(())
+        };
+        let mut result = steps.await;
+        self.window.close(self.cx).await;
+        state.data = into_rows(state.data).into();
+        if let (Ok(()), Some(expect)) = (&result, expect) {
+            result = expect::check(self, expect, &state).await.map_err(|error| error.at(expect.at));
+        }
+        // Blank rows wait until now, since the adapter's own checks may know what they mean.
+        let knows_better = |error: &Error| match error.code {
+            Code::SelectorMiss | Code::ExpressionError | Code::InternalError => false,
+            Code::ExpectationFailed => !contract.effect.is_repeatable(),
+            _ => true,
+        };
+        if !result.as_ref().is_err_and(knows_better) {
+            self.feed.refuse_blanks()?;
+        }
+        result.map(|()| into_rows(state.data))
     }
 
     /// Boxed, because steps hold steps.
@@ -145,20 +215,20 @@ impl Run<'_> {
         let retry = Retry { left, backoff: Duration::from_millis(step.backoff_ms) };
         let result = match step.actions.as_slice() {
             // Alone, each request retries for itself, so a fan-out repeats only what failed.
-            [action] => steps::perform(self, action, retry, state).await,
-            chain => self.chain(chain, retry, state).await,
+            [action] => steps::perform(self, step, action, retry, state).await,
+            _ => self.chain(step, retry, state).await,
         };
         result.map_err(|error| error.at(step.at))
     }
 
     /// Tries each action in turn on a copy of the state. The last error wins.
-    async fn chain(&self, actions: &[Action], mut retry: Retry, state: &mut State) -> Result<()> {
-        let writes = self.cx.writes();
+    async fn chain(&self, step: &Step, mut retry: Retry, state: &mut State) -> Result<()> {
+        let (actions, writes) = (&step.actions, self.cx.writes());
         let mut at = 0;
         loop {
             let mut copy = state.clone();
-            let Err(error) = steps::perform(self, &actions[at], Retry::default(), &mut copy).await
-            else {
+            let attempt = steps::perform(self, step, &actions[at], Retry::default(), &mut copy);
+            let Err(error) = attempt.await else {
                 *state = copy;
                 return Ok(());
             };
@@ -168,7 +238,7 @@ impl Run<'_> {
             }
             at = (at + 1) % actions.len();
             match at {
-                0 => retry.after(error, self.cx).await?,
+                0 => retry.after(error, self).await?,
                 _ => self.cx.trace(&format!("falling back after: {error}")),
             }
         }

@@ -10,7 +10,8 @@ use helve_exec::{Cx, Handler, Operation, Source};
 use helve_format::{Adapter, Collection};
 use serde_json::Value;
 
-use crate::run;
+use crate::run::Job;
+use crate::{Recording, drift};
 
 /// The operations of one [`Collection`].
 #[derive(Debug)]
@@ -77,19 +78,25 @@ impl Folder for Adapters {
 impl Source for Adapters {
     fn load(&self, id: &OpId) -> Option<Result<Operation>> {
         let adapter = self.collection.site(id.site()).load(id.command())?;
-        let operation =
-            adapter.map(|adapter| Operation::new(adapter.contract.clone(), Pipeline(adapter)));
+        let operation = adapter.map(|adapter| {
+            let contract = adapter.contract.clone();
+            Operation::new(contract, Pipeline { adapter, collection: self.collection.clone() })
+        });
         Some(operation.map(|operation| {
             self.granted_variables.clone().into_iter().fold(operation, Operation::restricted)
         }))
     }
 }
 
-struct Pipeline(Adapter);
+struct Pipeline {
+    adapter: Adapter,
+    collection: Collection,
+}
 
 #[async_trait]
 impl Handler for Pipeline {
     async fn run(&self, cx: &Cx, args: Object) -> Result<Value> {
-        run::pipeline(&self.0, cx, args).await.map(Value::Array)
+        let fixtures = || Recording::fixtures(&self.collection, &self.adapter.contract.id);
+        drift::watch(Job::new(&self.adapter, cx, args), fixtures).await.map(Value::Array)
     }
 }

@@ -17,36 +17,49 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use helve_core::json::rows;
 use helve_core::{Code, Error, Result};
-use helve_format::step::Action;
+use helve_format::step::{Action, Parse, Step};
 use serde_json::Value;
 
-use crate::run::{Retry, Run, State};
+use crate::run::{Retry, Run, State, into_rows};
 use crate::scope::Scope;
 
 pub(crate) async fn perform(
     run: &Run<'_>,
+    Step { inlet, .. }: &Step,
     action: &Action,
     retry: Retry,
     state: &mut State,
 ) -> Result<()> {
-    let scope = Scope::new(run, state);
+    if inlet.is_some() {
+        // Nothing is asked for, or written, on the strength of blank rows.
+        run.feed.refuse_blanks()?;
+    }
+    let (scope, feed, inlet) = (Scope::new(run, state), &run.feed, inlet.unwrap_or_default());
     state.data = match action {
-        Action::Fetch(step) => fetch::json(scope, step, retry).await?,
-        Action::FetchText(step) => fetch::text(scope, step, retry).await?,
-        Action::Download(step) => download::run(scope, step).await?,
-        Action::WebSocket(step) => websocket::run(scope, step).await?,
-        Action::Exec(step) => exec::run(scope, step).await?,
+        Action::Fetch(step) => fetch::json(scope, step, inlet, retry).await?,
+        Action::FetchText(step) => fetch::text(scope, step, inlet, retry).await?,
+        Action::Download(step) => feed.act(inlet, download::run(scope, step)).await?,
+        Action::WebSocket(step) => {
+            feed.admit(inlet, feed.act(inlet, websocket::run(scope, step)).await?)
+        }
+        Action::Exec(step) => {
+            let data = feed.act(inlet, exec::run(scope, step)).await?;
+            let is_own = step.parse == Parse::Lines || step.output_file.is_some();
+            if is_own { data } else { feed.admit(inlet, data) }
+        }
         Action::Map(fields) => shape::map(scope, fields).await?,
         Action::Parallel(step) => control::parallel(run, step, state).await?,
         Action::ParseRss(fields) => text::parse_rss(scope, fields)?,
         Action::SelectXml(step) => text::select_xml(scope, step)?,
-        Action::Extract(step) => text::extract(scope, step)?,
+        Action::Extract(step) => text::extract(scope, step, inlet)?,
         Action::HtmlToMd => text::html_to_md(scope)?,
         Action::SplitText(step) => text::split(scope, step)?,
-        Action::Browse(step) => match browse::run(scope, step).await? {
-            Some(data) => data,
-            None => return Ok(()),
-        },
+        Action::Browse(step) => {
+            let work = async { browse::run(scope, step).await.map(Value::from_iter) };
+            let mut given = into_rows(feed.act(inlet, work).await?);
+            let Some(data) = given.pop() else { return Ok(()) };
+            browse::select(scope, step, feed.admit(inlet, data))?
+        }
 
         // These work on the state in place.
         Action::Select(path) => return shape::select(run, path, state),
@@ -58,12 +71,12 @@ pub(crate) async fn perform(
         Action::Append(name) => return control::append(name, state),
         Action::If(step) => return control::branch(run, step, state).await,
         Action::Each(step) => return control::each(run, step, state).await,
-        Action::OAuth2(step) => return oauth::run(run, step, state).await,
-        Action::WriteTemp(step) => return exec::write_temp(run, step, state),
+        Action::OAuth2(step) => return oauth::run(run, step, inlet, state).await,
+        Action::WriteTemp(step) => return exec::write_temp(run, step, inlet, state).await,
         Action::Assert(step) => return control::assert(scope, step),
         Action::RateLimit(step) => return control::rate_limit(run, step).await,
         Action::Wait(ms) => {
-            run.cx.pause(Duration::from_millis(*ms), "that the adapter asks for").await;
+            run.pause(Duration::from_millis(*ms), "that the adapter asks for").await;
             return Ok(());
         }
         Action::Needs(backend) => {

@@ -42,6 +42,9 @@ pub struct Meta {
     /// How many writes the call made, or may have.
     #[serde(skip)]
     pub writes: usize,
+    /// Those of the warnings that say that a reply has changed shape.
+    #[serde(skip)]
+    pub drift: Vec<Error>,
     /// What the caller should know although the call went on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

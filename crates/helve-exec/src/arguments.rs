@@ -20,7 +20,8 @@ use crate::host::absolute;
 /// The argument that every operation accepts, declared or not.
 pub const LIMIT: &str = "limit";
 
-const DEFAULT_LIMIT: u64 = 20;
+/// Its value, when none is given.
+pub const DEFAULT_LIMIT: u64 = 20;
 
 /// Arguments that passed.
 #[derive(Debug)]

@@ -194,6 +194,15 @@ impl Cx {
         }
     }
 
+    /// Warns that the rows stand although a reply has changed shape.
+    pub fn warn_of_drift(&self, drift: Error) {
+        let drift = self.masker(Secrecy::Suspected).error(drift);
+        let (path, at) = (self.contract().origin.path.as_deref(), drift.position);
+        let place = path.zip(at).map(|(path, at)| format!("{path}:{}: ", at.line));
+        self.warn(format!("{}{}", place.unwrap_or_default(), drift.with_suggestion()));
+        self.state().meta.drift.push(drift);
+    }
+
     /// Says in the envelope where a paged read stopped.
     pub fn set_pagination(&self, pagination: Pagination) {
         self.state().meta.pagination = Some(pagination);
@@ -221,7 +230,7 @@ impl Cx {
     }
 
     /// Whether nothing real will be sent, so that no login is needed and no wait helps.
-    fn is_make_believe(&self) -> bool {
+    pub fn is_make_believe(&self) -> bool {
         self.grant.is_dry_run || self.grant.transport.is_replay()
     }
 
@@ -271,7 +280,8 @@ impl Cx {
         &self.grant.args
     }
 
-    pub(crate) fn masked_args(&self) -> Object {
+    /// The arguments that the caller gave, without any secret.
+    pub fn masked_args(&self) -> Object {
         let (masker, mut args) = (self.masker(Secrecy::Suspected), self.grant.args.clone());
         for value in args.values_mut() {
             masker.value(value);

@@ -267,6 +267,7 @@ impl Masker {
     pub(crate) fn error(&self, mut error: Error) -> Error {
         error.message = self.message(&error.message);
         error.suggestion = error.suggestion.as_deref().map(|suggestion| self.message(suggestion));
+        error.details.iter_mut().for_each(|details| _ = self.value(details));
         error
     }
 }

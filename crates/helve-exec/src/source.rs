@@ -58,6 +58,24 @@ impl Operation {
         Self { named_origins: named.into_iter().map(Url::origin).collect(), ..self }
     }
 
+    /// The same operation, under the same restrictions, done by other code.
+    #[must_use]
+    pub fn handled_by(self, handler: impl Handler + 'static) -> Self {
+        Self { handler: Arc::new(handler), ..self }
+    }
+
+    /// Lets it run although it is quarantined.
+    #[must_use]
+    pub fn on_trial(mut self) -> Self {
+        Arc::make_mut(&mut self.contract).quarantine = None;
+        self
+    }
+
+    /// Whether the environment is withheld from it.
+    pub fn is_restricted(&self) -> bool {
+        self.granted_variables.is_some()
+    }
+
     /// What it promises.
     pub fn contract(&self) -> &Contract {
         &self.contract

@@ -1,7 +1,10 @@
 //! One adapter file, read whole.
 
+use std::cell::RefCell;
+
 use helve_core::{
-    Auth, Code, Contract, Dimension, Effect, Evidence, OpId, Position, Reach, Result, Surface,
+    Auth, Code, Contract, Dimension, Effect, Error, Evidence, OpId, Position, Reach, Result,
+    Surface,
 };
 
 use crate::fields::{Fields, Note, Reader};
@@ -9,7 +12,7 @@ use crate::node::Node;
 use crate::step::{self, Step};
 use crate::survey::Survey;
 use crate::template::{Condition, Script, Template};
-use crate::{args, login, prerequisites};
+use crate::{args, login, prerequisites, revision};
 
 /// Keys that describe a file to people or to other tools, and change no call.
 const LABELS: &[&str] = &[
@@ -68,6 +71,12 @@ pub struct Adapter {
     pub notes: Vec<Note>,
     /// All of its JavaScript, for checking without running it.
     pub scripts: Vec<(Position, Script)>,
+    /// Whether it, or a program that it starts, could read a variable that it does not declare.
+    pub may_read_variables: bool,
+    /// The file.
+    pub text: String,
+    /// The keys that it took from its site's other files.
+    inherited: Vec<(String, String)>,
 }
 
 /// `expect`: what a result must be to count as a success.
@@ -147,12 +156,38 @@ fn dialect(node: &Node) -> Result<Dialect> {
 }
 
 impl Adapter {
+    /// The adapter that `text` would be, in the place of this one's file.
+    pub fn revised(&self, text: &str) -> Result<Self> {
+        let inherit = |key: &str, _| {
+            Ok(self
+                .inherited
+                .iter()
+                .find(|(known, _)| known == key)
+                .map(|(_, value)| value.clone()))
+        };
+        let mut adapter = Self::parse(self.contract.id.clone(), text, inherit)?;
+        adapter.contract.origin = self.contract.origin.clone();
+        Ok(adapter)
+    }
+
+    /// Its text, with all that it needs to mean the same in another folder.
+    pub fn portable_text(&self) -> Result<String> {
+        let text = revision::with_keys(&self.text, &self.inherited);
+        self.revised(&text).map(|_| text)
+    }
+
     /// Reads a file. `inherit` gives the site's value for a key that the file lacks.
     pub(crate) fn parse(
         id: OpId,
         text: &str,
         inherit: impl Fn(&str, Dialect) -> Result<Option<String>>,
     ) -> Result<Self> {
+        let inherited = RefCell::new(Vec::new());
+        let inherit = |key: &str, dialect| {
+            let value = inherit(key, dialect)?;
+            inherited.borrow_mut().extend(value.clone().map(|value| (key.to_owned(), value)));
+            Ok::<_, Error>(value)
+        };
         let root = Node::parse(text)?;
         let fields = Fields::of(&root)?;
         fields.allow(LABELS);
@@ -234,6 +269,10 @@ impl Adapter {
         let is_probed = fields.get("health").is_none_or(|node| node.flag().unwrap_or(true));
         reader.finish(&fields)?;
         Ok(Self {
+            // A download may be handed to `yt-dlp`.
+            may_read_variables: reader.may_read_env.get()
+                || survey.uses.contains(&Dimension::Process)
+                || survey.downloads,
             writes_by_get: !contract.effect.is_repeatable() && !survey.has_unsafe_step,
             contract,
             dialect,
@@ -247,6 +286,8 @@ impl Adapter {
             is_probed,
             notes: reader.notes.into_inner(),
             scripts: reader.scripts.into_inner(),
+            text: text.to_owned(),
+            inherited: inherited.into_inner(),
         })
     }
 }

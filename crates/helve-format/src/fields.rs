@@ -1,7 +1,7 @@
 //! Reading a map's keys. The keys that a reader asks for are the known ones, so
 //! the list of them is never written twice.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use helve_core::{Error, Position, Result, spelling};
 
@@ -25,6 +25,10 @@ pub(crate) struct Reader {
     pub(crate) arguments: Vec<String>,
     pub(crate) notes: RefCell<Vec<Note>>,
     pub(crate) scripts: RefCell<Vec<(Position, Script)>>,
+    /// Whether an expression names `env`, or is made only when it runs.
+    pub(crate) may_read_env: Cell<bool>,
+    /// How many steps that bring data in have been read.
+    pub(crate) inlets: Cell<usize>,
 }
 
 impl Reader {
@@ -34,6 +38,8 @@ impl Reader {
             arguments: Vec::new(),
             notes: RefCell::default(),
             scripts: RefCell::default(),
+            may_read_env: Cell::default(),
+            inlets: Cell::default(),
         }
     }
 

@@ -9,6 +9,7 @@ mod fields;
 mod login;
 mod node;
 mod prerequisites;
+pub mod revision;
 pub mod step;
 mod survey;
 pub mod template;

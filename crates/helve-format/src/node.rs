@@ -1,6 +1,7 @@
 //! YAML as a tree that remembers where each value was written.
 
 use std::fmt;
+use std::ops::Range;
 
 use helve_core::{Error, Position, Result};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -15,6 +16,8 @@ const MAX_DEPTH: usize = 48;
 #[derive(Debug)]
 pub(crate) struct Node {
     pub(crate) at: Position,
+    /// The bytes of a scalar, with its quotes. Of an alias, those of what it stands for.
+    pub(crate) span: Range<usize>,
     pub(crate) shape: Shape,
 }
 
@@ -155,7 +158,14 @@ impl Node {
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spanned = Spanned::<Shape>::deserialize(deserializer)?;
-        Ok(Self { at: position(spanned.referenced), shape: spanned.value })
+        let span = spanned.defined.span();
+        let [start, length] = [span.byte_offset(), span.byte_len()]
+            .map(|bytes| bytes.and_then(|bytes| bytes.try_into().ok()).unwrap_or(0));
+        Ok(Self {
+            at: position(spanned.referenced),
+            span: start..start + length,
+            shape: spanned.value,
+        })
     }
 }
 

@@ -33,6 +33,9 @@ pub struct Step {
     pub name: String,
     /// Where.
     pub at: Position,
+    /// Its number among the steps that bring data in, if it is one. Editing the steps that
+    /// only shape data changes no number.
+    pub inlet: Option<usize>,
     /// The action, then its fallbacks. Never empty.
     pub actions: Vec<Action>,
     /// How many further attempts a read may make.
@@ -74,6 +77,24 @@ pub enum Action {
     Browse(Box<Browse>),
     /// A step that belongs to a back end that helve lacks.
     Needs(Backend),
+}
+
+impl Action {
+    /// Whether it reaches outside the pipeline, or reads a page that has come from there.
+    fn is_inlet(&self) -> bool {
+        matches!(
+            self,
+            Self::Fetch(_)
+                | Self::FetchText(_)
+                | Self::Download(_)
+                | Self::OAuth2(_)
+                | Self::WebSocket(_)
+                | Self::Exec(_)
+                | Self::WriteTemp(_)
+                | Self::Extract(_)
+                | Self::Browse(_)
+        )
+    }
 }
 
 /// One action's options, as its reader sees them.
@@ -216,6 +237,9 @@ impl Step {
             Ok(Self {
                 name: name.to_owned(),
                 at: action.at,
+                inlet: actions[0]
+                    .is_inlet()
+                    .then(|| reader.inlets.replace(reader.inlets.get() + 1)),
                 actions,
                 retries: if may_retry { retries.min(MAX_RETRIES) } else { 0 },
                 backoff_ms: modifier("backoff").map_or(Ok(1000), Node::count)?,

@@ -18,6 +18,7 @@ pub(crate) struct Survey {
     surely_writes: bool,
     /// Whether some step could be the one that makes the operation a write.
     pub(crate) has_unsafe_step: bool,
+    pub(crate) downloads: bool,
     pub(crate) uses: Vec<Dimension>,
     pub(crate) needs: Vec<Backend>,
     /// Programs and hosts that are written out, without holes.
@@ -51,6 +52,7 @@ impl Survey {
             effect: Effect::Read,
             surely_writes: false,
             has_unsafe_step: false,
+            downloads: false,
             uses: Vec::new(),
             needs: Vec::new(),
             programs: Vec::new(),
@@ -75,7 +77,7 @@ impl Survey {
             Action::Download(download) => {
                 self.contact(&download.url);
                 self.raise(Effect::DownloadFile);
-                self.surely_writes = true;
+                (self.surely_writes, self.downloads) = (true, true);
                 self.allow(LONG_STEP_MS);
             }
             // Exchanging credentials for a token changes nothing of the user's.

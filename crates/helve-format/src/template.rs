@@ -1,6 +1,7 @@
 //! Text with `${{ expression }}` holes. It is parsed once, here; what an argument
 //! or a response puts into a hole is never parsed as a template.
 
+mod chain;
 mod expression;
 mod scan;
 
@@ -8,7 +9,9 @@ use helve_core::text::excerpt;
 use helve_core::{Error, Position, Result};
 use serde_json::Value;
 
+pub use self::chain::{Chain, Link, allows_absence, chains};
 pub use self::expression::{Expression, Filter, FilterName, Head, Name, Script, path_keys};
+pub(crate) use self::scan::closing;
 use crate::fields::Reader;
 use crate::node::{Node, Shape};
 
@@ -48,6 +51,20 @@ pub enum Condition {
     Expression(Expression),
     /// Text whose holes are filled in before it is run as JavaScript. Not in `helve: 1` files.
     Spliced(Template),
+}
+
+impl Tree {
+    /// The expressions in its strings.
+    pub fn holes(&self) -> Vec<&Expression> {
+        match self {
+            Self::Literal(_) => Vec::new(),
+            Self::Text(template) => (template.parts.iter())
+                .filter_map(|part| if let Part::Hole(hole) = part { Some(hole) } else { None })
+                .collect(),
+            Self::List(items) => items.iter().flat_map(Self::holes).collect(),
+            Self::Object(pairs) => pairs.iter().flat_map(|(_, tree)| tree.holes()).collect(),
+        }
+    }
 }
 
 impl Condition {
@@ -134,6 +151,11 @@ impl Reader {
         node.pairs()?.iter().map(|pair| Ok((pair.key.clone(), self.tree(&pair.value)?))).collect()
     }
 
+    pub(crate) fn spliced(&self, template: Template) -> Condition {
+        self.may_read_env.set(true);
+        Condition::Spliced(template)
+    }
+
     pub(crate) fn condition(&self, node: &Node) -> Result<Condition> {
         let text = node.text()?;
         if !text.contains("${{") {
@@ -146,7 +168,7 @@ impl Reader {
                 "a condition is one expression; name values in it instead of splicing them in",
             )
             .at(node.at)),
-            None => Ok(Condition::Spliced(template)),
+            None => Ok(self.spliced(template)),
         }
     }
 }

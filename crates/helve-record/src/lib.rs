@@ -6,6 +6,7 @@
 pub mod approvals;
 pub mod compare;
 mod content;
+pub mod delivery;
 mod journal;
 pub mod log;
 pub mod results;

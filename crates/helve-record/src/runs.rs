@@ -189,7 +189,8 @@ helve_core::words! {
 pub struct Summary {
     /// Its name.
     pub run_id: RunId,
-    pub(crate) command: Value,
+    /// Its operation, as `site.command`.
+    pub command: Value,
     /// How far it got.
     pub status: Status,
     events: usize,
@@ -221,6 +222,11 @@ impl Run {
 
     pub(crate) fn ending(&self) -> Option<&Event> {
         self.events.iter().rev().find(|event| event.is_last())
+    }
+
+    /// Whether it gave rows with a warning that a reply had changed shape.
+    pub fn has_drifted(&self) -> bool {
+        self.ending().is_some_and(|event| event.data.get("drift").is_some())
     }
 
     /// The data that it returned, if that was stored.

@@ -12,8 +12,8 @@ use helve_exec::policy::Profile;
 use helve_record::results::MIN_BUDGET;
 
 use crate::commands::{
-    acp, add, agents, approvals, architecture, auth, describe, ext, health, init, lint, list, mcp,
-    plan, policy, result, runs, search, skills, sources, test, usage,
+    acp, add, agents, approvals, architecture, auth, delivery, describe, eject, ext, health, init,
+    lint, list, mcp, plan, policy, repair, result, runs, search, skills, sources, test, usage,
 };
 use crate::render::Format;
 
@@ -79,6 +79,12 @@ pub(crate) enum Command {
     Test(test::Test),
     /// Run the adapters that only read against their live services
     Health(health::Health),
+    /// Verify an operation, or mend an adapter whose service has changed
+    Repair(repair::Repair),
+    /// Copy an adapter into your own folder, to edit it
+    Eject(eject::Eject),
+    /// Judge recorded attempts at an objective, and make the next one
+    Delivery(delivery::Delivery),
     /// Try the permission rules, or start a file of them
     #[command(subcommand)]
     Policy(policy::Policy),

@@ -7,8 +7,10 @@ pub(crate) mod approvals;
 pub(crate) mod architecture;
 pub(crate) mod auth;
 pub(crate) mod browser;
+pub(crate) mod delivery;
 pub(crate) mod describe;
 mod doctor;
+pub(crate) mod eject;
 pub(crate) mod ext;
 pub(crate) mod health;
 pub(crate) mod init;
@@ -17,6 +19,7 @@ pub(crate) mod list;
 pub(crate) mod mcp;
 pub(crate) mod plan;
 pub(crate) mod policy;
+pub(crate) mod repair;
 pub(crate) mod result;
 pub(crate) mod run;
 pub(crate) mod runs;
@@ -82,6 +85,9 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
         Command::Init(command) => present(&app, &name, |app| command.run(app)),
         Command::Lint(command) => present(&app, &name, |app| command.run(app)),
         Command::Test(command) => present(&app, &name, |app| command.run(app)),
+        Command::Eject(command) => present(&app, &name, |app| command.run(app)),
+        Command::Repair(command) => command.dispatch(app),
+        Command::Delivery(command) => present(&app, &name, |app| command.run(app)),
         Command::Auth(command) => present(&app, &name, |app| command.run(app)),
         Command::Approvals(command) => present(&app, &name, |app| command.run(app)),
         Command::Runs(command) => present(&app, &name, |app| command.run(app)),

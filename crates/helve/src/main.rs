@@ -9,6 +9,7 @@ mod commands;
 mod flags;
 mod guide;
 mod input;
+mod overrides;
 mod progress;
 mod prompt;
 mod registry;

@@ -181,10 +181,12 @@ async fn intercept<'a>(
             false => break bodies,
         }
     };
-    let mut data =
-        if capture.all { Value::Array(bodies) } else { bodies.pop().unwrap_or_default() };
-    let Some(path) = capture.select.as_ref().map(|path| scope.text(path)).transpose()? else {
-        return Ok(data);
-    };
+    Ok(if capture.all { Value::Array(bodies) } else { bodies.pop().unwrap_or_default() })
+}
+
+/// The part of a step's data that its `select` names.
+pub(super) fn select<'a>(scope: Scope<'a>, step: &'a Browse, mut data: Value) -> Result<Value> {
+    let Browse::Intercept(_, Capture { select: Some(path), .. }) = step else { return Ok(data) };
+    let path = scope.text(path)?;
     super::shape::take(&mut data, &path)
 }

@@ -112,7 +112,7 @@ pub(super) async fn rate_limit(run: &Run<'_>, step: &RateLimit) -> Result<()> {
         full_at.saturating_duration_since(now + MINUTE)
     };
     if !wait.is_zero() {
-        run.cx.pause(wait, "for the rate limit").await;
+        run.pause(wait, "for the rate limit").await;
     }
     Ok(())
 }

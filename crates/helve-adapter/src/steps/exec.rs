@@ -119,11 +119,17 @@ fn parse_csv(text: &str) -> csv::Result<Value> {
     reader.records().map(|record| record.map(row)).collect()
 }
 
-pub(super) fn write_temp(run: &Run<'_>, step: &WriteTemp, state: &mut State) -> Result<()> {
+pub(super) async fn write_temp(
+    run: &Run<'_>,
+    step: &WriteTemp,
+    inlet: usize,
+    state: &mut State,
+) -> Result<()> {
     let scope = Scope::new(run, state);
-    let name = scope.text(&step.filename)?;
-    let path = run.cx.write_temp(&name, scope.text(&step.content)?.as_bytes())?;
+    let (name, content) = (scope.text(&step.filename)?, scope.text(&step.content)?);
+    let write =
+        async { Ok(run.cx.write_temp(&name, content.as_bytes())?.display().to_string().into()) };
     state.temp[name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")] =
-        path.display().to_string().into();
+        run.feed.act(inlet, write).await?;
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! `fetch` and `fetch_text`.
 
+use std::sync::Arc;
+
 use helve_core::{Code, Error, Result};
 use helve_exec::web::{self, Method, Reply, Request};
 use helve_extract::charset::{self, Undeclared};
-use helve_extract::media;
+use helve_extract::{html, media};
 use helve_format::step::Fetch;
 use helve_format::template::Template;
 use serde_json::Value;
@@ -26,12 +28,18 @@ enum Wanted {
 pub(super) struct Fetcher<'a> {
     run: &'a Run<'a>,
     step: &'a Fetch,
+    inlet: usize,
     retry: Retry,
     wanted: Wanted,
 }
 
-pub(super) async fn json<'a>(scope: Scope<'a>, step: &'a Fetch, retry: Retry) -> Result<Value> {
-    let fetcher = Fetcher { run: scope.run, step, retry, wanted: Wanted::Json };
+pub(super) async fn json<'a>(
+    scope: Scope<'a>,
+    step: &'a Fetch,
+    inlet: usize,
+    retry: Retry,
+) -> Result<Value> {
+    let fetcher = Fetcher { run: scope.run, step, inlet, retry, wanted: Wanted::Json };
     if let Some(plan) = &step.paginate {
         return paginate::run(
             scope,
@@ -54,8 +62,13 @@ pub(super) async fn json<'a>(scope: Scope<'a>, step: &'a Fetch, retry: Retry) ->
     concurrently(tasks, step.concurrency).await.map(Value::Array)
 }
 
-pub(super) async fn text<'a>(scope: Scope<'a>, step: &'a Fetch, retry: Retry) -> Result<Value> {
-    let fetcher = Fetcher { run: scope.run, step, retry, wanted: Wanted::Text };
+pub(super) async fn text<'a>(
+    scope: Scope<'a>,
+    step: &'a Fetch,
+    inlet: usize,
+    retry: Retry,
+) -> Result<Value> {
+    let fetcher = Fetcher { run: scope.run, step, inlet, retry, wanted: Wanted::Text };
     fetcher.rotate(fetcher.requests(scope)?).await
 }
 
@@ -108,8 +121,16 @@ impl<'a> Fetcher<'a> {
         Ok(data)
     }
 
-    /// Sends a request, again if need be, and gives its reply and the data in it.
-    pub(super) async fn exchange(mut self, request: &Request) -> Result<(Reply, Value)> {
+    /// Gives a request's reply and the data in it.
+    pub(super) async fn exchange(self, request: &Request) -> Result<(Arc<Reply>, Value)> {
+        let Run { feed, cx, .. } = self.run;
+        let reply = feed.reply(cx, request, self.send(request)).await?;
+        let data = self.read(request, &reply)?;
+        Ok((reply, feed.admit(self.inlet, data)))
+    }
+
+    /// Sends a request, again if need be.
+    async fn send(mut self, request: &Request) -> Result<Reply> {
         let cx = self.run.cx;
         let limit = if self.wanted == Wanted::Text { MAX_TEXT_BYTES } else { cx.max_body_bytes() };
         let reply = loop {
@@ -122,14 +143,13 @@ impl<'a> Fetcher<'a> {
                         error.suggest("Ask for less, or raise the limit with HELVE_MAX_BODY_MIB.")
                     );
                 }
-                Err(error) => self.retry.after(error, cx).await?,
+                Err(error) => self.retry.after(error, self.run).await?,
             }
         };
         if self.step.capture_cookies {
             cx.capture_cookies(&request.url, &reply);
         }
-        let data = self.read(request, &reply)?;
-        Ok((reply, data))
+        Ok(reply)
     }
 
     fn read(&self, request: &Request, reply: &Reply) -> Result<Value> {
@@ -146,7 +166,8 @@ impl<'a> Fetcher<'a> {
         {
             return Ok(Value::Null);
         }
-        self.run.parse_json(&text, &format!("the reply to {}", request.label()))
+        let data = self.run.parse_json(&text, &format!("the reply to {}", request.label()));
+        data.or_else(|error| html::refuse_stand_in(&text).and(Err(error)))
     }
 }
 

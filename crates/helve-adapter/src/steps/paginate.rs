@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use helve_core::{Code, Error, Pagination, Result, json};
+use helve_core::{Error, Pagination, Result, json};
 use helve_exec::Cx;
 use helve_exec::web::{self, Reply, Request};
 use helve_format::step::{PageBy, Paginate};
@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::fetch::Fetcher;
 use super::{set_path, shape};
 use crate::scope::Scope;
-use crate::value;
+use crate::{drift, value};
 
 pub(super) async fn run<'a>(
     scope: Scope<'a>,
@@ -24,8 +24,9 @@ pub(super) async fn run<'a>(
     mut request: Request,
     plan: &'a Paginate,
 ) -> Result<Value> {
-    let cx = scope.run.cx;
-    let limit = usize::try_from(cx.limit()).unwrap_or(usize::MAX);
+    let (cx, caller) = (scope.run.cx, scope.run.caller());
+    let warn = |warning: String| caller.into_iter().for_each(|cx| cx.warn(warning.clone()));
+    let limit = usize::try_from(scope.run.limit).unwrap_or(usize::MAX);
     let mut position = plan.start;
     if matches!(plan.by, PageBy::Page | PageBy::Offset) {
         turn_to(&mut request, plan, position.into())?;
@@ -40,14 +41,14 @@ pub(super) async fn run<'a>(
             break true;
         }
         if asked.len() as u64 >= plan.max_pages {
-            cx.warn(format!(
+            warn(format!(
                 "stopped at the limit of {} pages (max_pages); more rows may remain",
                 plan.max_pages
             ));
             break true;
         }
         if !asked.insert((request.url.clone(), request.body.clone())) {
-            cx.warn("stopped paging: the service repeated a cursor".to_owned());
+            warn("stopped paging: the service repeated a cursor".to_owned());
             cursor = None;
             break true;
         }
@@ -65,12 +66,12 @@ pub(super) async fn run<'a>(
                     plan.rows,
                     json::kind(&other)
                 );
-                return Err(Error::new(Code::SelectorMiss, message));
+                return Err(drift::miss(message, [&plan.rows], drift::keys(&other)));
             }
         };
         let count = page.len() as u64;
         if count > 0 && !seen.insert(hasher.hash_one(&page)) {
-            cx.warn("stopped paging: the service repeated a page".to_owned());
+            warn("stopped paging: the service repeated a page".to_owned());
             cursor = None;
             break true;
         }
@@ -100,10 +101,12 @@ pub(super) async fn run<'a>(
     // After a cut inside a page, the next cursor would skip the rest of that page.
     let was_cut = rows.len() > limit;
     rows.truncate(limit);
-    cx.set_pagination(Pagination {
-        next_cursor: cursor.filter(|_| has_more && !was_cut),
-        has_more: has_more || was_cut,
-    });
+    if let Some(cx) = caller {
+        cx.set_pagination(Pagination {
+            next_cursor: cursor.filter(|_| has_more && !was_cut),
+            has_more: has_more || was_cut,
+        });
+    }
     Ok(rows.into())
 }
 

@@ -1,11 +1,12 @@
 //! Steps that reshape the data.
 
-use helve_core::{Code, Error, Object, Result, json};
+use helve_core::{Object, Result, json};
 use helve_format::step::ToEntries;
 use helve_format::template::{Condition, Template, Tree, path_keys};
 use serde_json::Value;
 
 use super::rows;
+use crate::drift;
 use crate::run::{Run, State};
 use crate::scope::Scope;
 
@@ -33,8 +34,9 @@ pub(super) fn take(data: &mut Value, path: &str) -> Result<Value> {
         };
         let place =
             if at == 0 { "the data".to_owned() } else { format!("`{}`", keys[..at].join(".")) };
-        return Err(Error::new(Code::SelectorMiss, format!("nothing is at `{path}`: {place} {found}"))
-            .suggest("The response has probably changed shape. Look at it with --har FILE, and mend the path."));
+        drift::refuse_stand_in(value)?;
+        let message = format!("nothing is at `{path}`: {place} {found}");
+        return Err(drift::miss(message, [path], drift::keys(value)));
     }
     Ok(value.take())
 }
@@ -42,8 +44,7 @@ pub(super) fn take(data: &mut Value, path: &str) -> Result<Value> {
 fn describe(value: &Value) -> String {
     match value {
         Value::Object(object) if !object.is_empty() => {
-            let keys: Vec<_> = object.keys().take(20).map(String::as_str).collect();
-            format!("has the keys {}", helve_core::text::excerpt(&keys.join(", "), 300))
+            format!("has the keys {}", drift::listed(&drift::keys(value)))
         }
         Value::Array(items) => format!("is a list of {}", items.len()),
         other => format!("is {}", json::kind(other)),
@@ -54,6 +55,7 @@ pub(super) async fn map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<V
     if scope.state.data.is_null() {
         return Ok(Value::Null);
     }
+    drift::absence::check_map(scope, fields)?;
     let rows = rows(&scope.state.data);
     let mut mapped = Vec::with_capacity(rows.len());
     for (index, row) in rows.iter().enumerate() {
@@ -97,7 +99,7 @@ pub(super) async fn judge<'a>(
 }
 
 pub(super) fn limit(run: &Run<'_>, count: &Template, state: &mut State) -> Result<()> {
-    let default = if run.is_strict() { run.cx.limit() } else { 20 };
+    let default = if run.is_strict() { run.limit } else { 20 };
     let count = Scope::new(run, state).count(count, default)?;
     if let Some(rows) = state.data.as_array_mut() {
         rows.truncate(usize::try_from(count).unwrap_or(usize::MAX));

@@ -1,13 +1,14 @@
 //! Steps that parse text.
 
 use helve_core::{Code, Error, Result, json};
-use helve_extract::html::{self, Page, Part, Pick};
+use helve_extract::html::{self, Page};
 use helve_extract::{feed, xml};
 use helve_format::step::{Extract, Field, FieldType, SelectXml, SplitText};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::rows;
+use crate::drift::selectors;
 use crate::run::Run;
 use crate::scope::Scope;
 use crate::value;
@@ -26,7 +27,11 @@ fn input<'a>(scope: &Scope<'a>) -> Result<&'a str> {
 pub(super) fn parse_rss(scope: Scope<'_>, fields: &[(String, String)]) -> Result<Value> {
     let text = input(&scope)?;
     let rows = feed::rows(text, fields)?;
-    if rows.is_empty() && scope.run.is_strict() && !feed::is_feed(text) {
+    let is_other = rows.is_empty() && !feed::is_feed(text);
+    if is_other {
+        html::refuse_stand_in(text)?;
+    }
+    if is_other && scope.run.is_strict() {
         let start = helve_core::text::excerpt(text, 120);
         return Err(Error::new(
             Code::SelectorMiss,
@@ -37,7 +42,12 @@ pub(super) fn parse_rss(scope: Scope<'_>, fields: &[(String, String)]) -> Result
 }
 
 pub(super) fn select_xml<'a>(scope: Scope<'a>, step: &'a SelectXml) -> Result<Value> {
-    let mut matches = xml::select(input(&scope)?, &scope.text(&step.xpath)?)?;
+    let text = input(&scope)?;
+    let matches = xml::select(text, &scope.text(&step.xpath)?);
+    if !matches.as_ref().is_ok_and(|matches| !matches.is_empty()) && html::is_page(text) {
+        html::refuse_stand_in(text)?;
+    }
+    let mut matches = matches?;
     Ok(if step.unwrap_single && matches.len() == 1 {
         matches.swap_remove(0)
     } else {
@@ -49,30 +59,20 @@ pub(super) fn html_to_md(scope: Scope<'_>) -> Result<Value> {
     html::to_markdown(input(&scope)?).map(Value::String)
 }
 
-pub(super) fn extract<'a>(scope: Scope<'a>, step: &'a Extract) -> Result<Value> {
-    let page = Page::parse(input(&scope)?)?;
+pub(super) fn extract<'a>(scope: Scope<'a>, step: &'a Extract, inlet: usize) -> Result<Value> {
+    let text = input(&scope)?;
+    let page = Page::parse(text)?;
     let has = |selector: &Option<String>| selector.as_ref().map_or(Ok(false), |css| page.has(css));
     if has(&step.challenge_selector)? {
         let mut error = Error::new(Code::ChallengeRequired, "the site answered with a bot check");
         error.suggestion.clone_from(&step.challenge_suggestion);
         return Err(error);
     }
-    let pick = |field: &'a Field| Pick {
-        selector: &field.selector,
-        all: field.multiple,
-        part: match field.ty {
-            FieldType::Text | FieldType::Number => Part::Text,
-            FieldType::Html => Part::Html,
-            FieldType::Attribute => Part::Attribute(&field.attribute),
-        },
-    };
     let from = scope.text(&step.from)?;
-    let rows = page.rows(&from, &step.fields.iter().map(pick).collect::<Vec<_>>())?;
-    if rows.is_empty() && step.required && !has(&step.empty_selector)? {
-        return Err(Error::new(
-            Code::SelectorMiss,
-            format!("nothing on the page matches `{from}`"),
-        ));
+    let picks: Vec<_> = selectors::fields(step).into_iter().map(|(_, pick)| pick).collect();
+    let rows = page.rows(&from, &picks)?;
+    if !(rows.is_empty() && has(&step.empty_selector)?) {
+        selectors::check(scope.run, step, inlet, (text, &page, &from), &rows)?;
     }
     let cell = |(field, matches): (&Field, Vec<Option<String>>)| {
         let mut values = matches.into_iter().map(|found| refine(scope.run, field, found));

@@ -242,7 +242,8 @@ impl Cx {
         }
     }
 
-    pub(super) fn login_hint(&self) -> String {
+    /// What to do about a service that wants a login.
+    pub fn login_hint(&self) -> String {
         match self.contract().auth {
             Auth::Cookie | Auth::Header | Auth::Token => {
                 format!("Run: helve auth setup {}", self.contract().id.site())

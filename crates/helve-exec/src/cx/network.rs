@@ -11,6 +11,7 @@ use helve_sys::fs::{Audience, Draft};
 use super::gate::{Act, HopGuard};
 use super::{Cx, Write};
 use crate::Event;
+use crate::har::Replay;
 use crate::policy::Target;
 use crate::secrets::Secrecy;
 use crate::web::{
@@ -35,6 +36,26 @@ impl Cx {
         let body = read_whole(&request, &mut response, limit).await?;
         write.settle(true);
         Ok(Reply { url: request.url, status: response.status, headers: response.headers, body })
+    }
+
+    /// What a recording has for a request, as `fetch` would give it. Nothing is sent.
+    pub async fn recall(&self, recording: &Replay, mut request: Request) -> Result<Reply> {
+        self.attach_token(&mut request)?;
+        for _ in 0..=MAX_REDIRECTS {
+            let mut response = recording.answer(&request)?;
+            let location = response.headers.get(header::LOCATION);
+            if let Some(location) = location.filter(|_| is_redirect(response.status)) {
+                redirect(&mut request, response.status, location)?;
+                continue;
+            }
+            let body = read_whole(&request, &mut response, Replay::MAX_BYTES).await?;
+            let Response { status, headers, .. } = response;
+            return match status.is_success() {
+                true => Ok(Reply { url: request.url, status, headers, body }),
+                false => Err(web::status_error(&request, status, &headers, &body)),
+            };
+        }
+        Err(too_many_redirects(&request))
     }
 
     /// Streams a reply of up to `limit` bytes to `path`, and gives its size.
@@ -207,8 +228,7 @@ impl Cx {
                 self.leave_origin(request);
             }
         }
-        let message = format!("{} is past the limit of {MAX_REDIRECTS} redirects", request.label());
-        Err(fail(Error::new(Code::LimitExceeded, message), true))
+        Err(fail(too_many_redirects(request), true))
     }
 
     /// Removes the headers that must not go to another origin: those named as
@@ -246,6 +266,11 @@ impl Cx {
             _ => error,
         }
     }
+}
+
+fn too_many_redirects(request: &Request) -> Error {
+    let message = format!("{} is past the limit of {MAX_REDIRECTS} redirects", request.label());
+    Error::new(Code::LimitExceeded, message)
 }
 
 fn is_redirect(status: StatusCode) -> bool {

@@ -220,6 +220,28 @@ impl Replay {
         })
     }
 
+    pub(crate) fn answer(&self, request: &Request) -> Result<Response> {
+        let entry = self.find(request)?;
+        let failure = |what: &str| {
+            let mut error = Error::new(
+                Code::NetworkError,
+                format!("{} got {what} when it was recorded", request.label()),
+            );
+            error.outcome_ambiguous = entry.was_sent != Some(false);
+            error
+        };
+        let answer = &entry.response;
+        let status =
+            u16::try_from(answer.status).ok().and_then(|status| StatusCode::from_u16(status).ok());
+        let status = status.ok_or_else(|| failure("no answer"))?;
+        let body = if entry.is_truncated {
+            Err(failure("only part of its answer"))
+        } else {
+            self.body(request, &answer.content)
+        };
+        Ok(Response { status, headers: answer.headers(), body: Box::pin(stream::iter([body])) })
+    }
+
     fn body(&self, request: &Request, content: &Content) -> Result<Bytes> {
         let unusable = |why| {
             Error::new(
@@ -275,25 +297,7 @@ impl Answer {
 #[async_trait]
 impl Transport for Replay {
     async fn send(&self, request: &Request, _: &dyn AddressGuard) -> Result<Response> {
-        let entry = self.find(request)?;
-        let failure = |what: &str| {
-            let mut error = Error::new(
-                Code::NetworkError,
-                format!("{} got {what} when it was recorded", request.label()),
-            );
-            error.outcome_ambiguous = entry.was_sent != Some(false);
-            error
-        };
-        let answer = &entry.response;
-        let status =
-            u16::try_from(answer.status).ok().and_then(|status| StatusCode::from_u16(status).ok());
-        let status = status.ok_or_else(|| failure("no answer"))?;
-        let body = if entry.is_truncated {
-            Err(failure("only part of its answer"))
-        } else {
-            self.body(request, &answer.content)
-        };
-        Ok(Response { status, headers: answer.headers(), body: Box::pin(stream::iter([body])) })
+        self.answer(request)
     }
 
     async fn connect(&self, request: &Request, _: &dyn AddressGuard) -> Result<Box<dyn Socket>> {

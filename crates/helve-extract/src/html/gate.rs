@@ -1,10 +1,11 @@
-//! Recognises pages that stand in for the one asked for: bot checks and empty
-//! application shells. Only a page with little to read can be either, since real
+//! Recognises pages that stand in for the one asked for: bot checks, sign-in forms and
+//! empty application shells. Only a page with little to read can be one, since real
 //! pages carry the same scripts and real articles quote the same words.
 
 use dom_query::Document;
 use helve_core::{Code, Error, Result};
 
+use super::dom;
 use crate::one_line;
 
 /// A page with more visible text than this is not a bot check.
@@ -18,6 +19,26 @@ const NOTICES: &[&str] = &["checking your browser", "verifying your browser", "j
 const INSTRUCTIONS: &[&str] =
     &["enable javascript and cookies", "complete the check", "security verification"];
 
+/// What marks a bot check on a page that has already turned out not to hold the data.
+const PUZZLES: &[&str] = &[
+    "are you a robot",
+    "captcha",
+    "not a robot",
+    "unusual traffic",
+    "verify that you are human",
+    "verify you are a human",
+    "verify you are human",
+];
+
+const SIGN_IN: &[&str] =
+    &["log in", "login", "log on", "sign in", "sign-in", "signin", "session expired", "登录"];
+
+/// A page that has one may be echoing the words that were searched for.
+const SEARCH_BOX: &str = "input[type=search], input[name=q], input[name=query]";
+
+/// A page with a password field and no more text than this is there for nothing else.
+const MAX_BARE_FORM_CHARS: usize = 200;
+
 /// Where frameworks put the application once its scripts run.
 const MOUNT_POINTS: &str = "#root, #app, #__next, #__nuxt, #___gatsby, app-root";
 
@@ -29,10 +50,51 @@ pub(crate) fn refuse_challenge(html: &str, document: &Document) -> Result<()> {
     let source = one_line(html).to_ascii_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| source.contains(phrase));
     if has(VENDOR_MARKERS) || has(NOTICES) && has(INSTRUCTIONS) {
-        let error = Error::new(Code::ChallengeRequired, "the site sent a bot check, not the page");
-        return Err(error.suggest("Pass the check in a browser, or use the site's API."));
+        return Err(challenge());
     }
     Ok(())
+}
+
+fn challenge() -> Error {
+    Error::new(Code::ChallengeRequired, "the site sent a bot check, not the page")
+        .suggest("Pass the check in a browser, or use the site's API.")
+}
+
+fn asks_to_sign_in(title: Option<String>, document: &Document) -> bool {
+    let headings = document.select("h1, h2");
+    let headings = headings.nodes().iter().map(|it| one_line(&it.text()));
+    let mut headings = headings.chain(title).map(|heading| heading.to_lowercase());
+    let length = document.root().normalized_char_count();
+    let has_search = document.select(SEARCH_BOX).exists();
+    if document.select("input[type=password i]").exists() {
+        return (length <= MAX_BARE_FORM_CHARS && !has_search)
+            || headings.any(|heading| SIGN_IN.iter().any(|words| heading.contains(words)));
+    }
+    let opens = |heading: String| {
+        SIGN_IN.iter().any(|words| heading.trim_start_matches("please ").starts_with(words))
+    };
+    length <= MAX_CHALLENGE_CHARS && !has_search && headings.any(opens)
+}
+
+/// Whether `text` opens as an HTML page does, and other XML does not.
+pub fn is_page(text: &str) -> bool {
+    text[..text.floor_char_boundary(1000)].to_ascii_lowercase().contains("<html")
+}
+
+/// Fails if `text`, in which the wanted data was not found, is a sign-in page or a bot check.
+pub fn refuse_stand_in(text: &str) -> Result<()> {
+    let is_markup = text.trim_start_matches(crate::is_space).starts_with('<');
+    let Some(Ok(document)) = is_markup.then(|| dom::parse(text)) else { return Ok(()) };
+    let title = dom::title(&document);
+    dom::remove_unreadable(&document);
+    if asks_to_sign_in(title, &document) {
+        return Err(Error::new(Code::AuthRequired, "the site sent a sign-in page, not the data"));
+    }
+    refuse_challenge(text, &document)?;
+    let is_puzzle = document.root().normalized_char_count() <= MAX_CHALLENGE_CHARS
+        && !document.select(SEARCH_BOX).exists()
+        && PUZZLES.iter().any(|words| one_line(text).to_ascii_lowercase().contains(words));
+    if is_puzzle { Err(challenge()) } else { Ok(()) }
 }
 
 /// Whether the page has a place for an application and nothing in it.
@@ -69,6 +131,24 @@ mod tests {
             "<h1>Checking your\nbrowser</h1><noscript>Enable JavaScript and cookies</noscript>",
         ] {
             assert_eq!(to_markdown(html).unwrap_err().code, Code::ChallengeRequired);
+        }
+    }
+
+    #[test]
+    fn a_page_without_the_data_is_told_for_what_it_is() {
+        let code = |html| refuse_stand_in(html).err().map(|error| error.code);
+        for html in
+            ["<form><input name=u><input type=password></form>", "<title>Sign in to Hafts</title>"]
+        {
+            assert_eq!(code(html), Some(Code::AuthRequired), "{html}");
+        }
+        assert_eq!(code("<div class=g-recaptcha></div>"), Some(Code::ChallengeRequired));
+        for html in [
+            "<a href=/login>Log in</a><p>No results",
+            "<h1>login captcha</h1><input name=q>",
+            "captcha",
+        ] {
+            assert_eq!(code(html), None, "{html}");
         }
     }
 

@@ -31,10 +31,26 @@ pub enum Part<'a> {
     Attribute(&'a str),
 }
 
+impl Part<'_> {
+    /// That part of an element. `None` if it lacks the attribute.
+    pub fn of(self, node: &NodeRef<'_>) -> Option<String> {
+        match self {
+            Self::Text => Some(node.text().trim_matches(crate::is_space).to_owned()),
+            Self::Html => Some(node.inner_html().to_string()),
+            Self::Attribute(name) => node.attr(name).map(|value| value.to_string()),
+        }
+    }
+}
+
 impl Page {
     /// Parses `html` as a browser would. Only a limit can make this fail.
     pub fn parse(html: &str) -> Result<Self> {
         dom::parse(html).map(Self)
+    }
+
+    /// The document.
+    pub fn root(&self) -> NodeRef<'_> {
+        self.0.root()
     }
 
     /// Whether anything matches `css`.
@@ -74,11 +90,7 @@ impl<'a> Field<'a> {
             None => row,
         };
         let value = |node: &NodeRef<'_>| {
-            let value = match self.pick.part {
-                Part::Text => Some(node.text().trim_matches(crate::is_space).to_owned()),
-                Part::Html => Some(node.inner_html().to_string()),
-                Part::Attribute(name) => node.attr(name).map(|value| value.to_string()),
-            };
+            let value = self.pick.part.of(node);
             budget.spend(size_of_val(&value) + value.as_ref().map_or(0, String::len))?;
             Ok(value)
         };

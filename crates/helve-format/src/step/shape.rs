@@ -87,7 +87,7 @@ impl Assert {
         let reader = options.reader;
         // Without `helve: 1`, even a lone hole is expanded first and run second.
         let condition = |node: &Node| match node.text()?.contains("${{") && !reader.is_strict() {
-            true => reader.template(node).map(Condition::Spliced),
+            true => reader.template(node).map(|template| reader.spliced(template)),
             false => reader.condition(node),
         };
         options.map(|fields| {

@@ -1,6 +1,6 @@
 //! The options of steps that parse text.
 
-use helve_core::Result;
+use helve_core::{Position, Result};
 
 use super::Options;
 use crate::fields::Fields;
@@ -56,6 +56,8 @@ helve_core::words! {
 pub struct Field {
     /// The key in the row.
     pub name: String,
+    /// Where it is written.
+    pub at: Position,
     /// A CSS selector among the row's descendants. Empty for the row itself.
     pub selector: String,
     /// What to take.
@@ -69,11 +71,12 @@ pub struct Field {
 }
 
 impl Field {
-    fn read(name: &str, fields: &Fields<'_>) -> Result<Self> {
+    fn read(Pair { key, at, .. }: &Pair, fields: &Fields<'_>) -> Result<Self> {
         let attribute = fields.optional("attribute", Node::text)?;
         let ty = fields.or_default("type", Node::word)?;
         Ok(Self {
-            name: name.to_owned(),
+            name: key.clone(),
+            at: *at,
             selector: fields.or_default("selector", Node::text)?,
             ty: if attribute.is_some() { FieldType::Attribute } else { ty },
             attribute: attribute.unwrap_or_else(|| "href".to_owned()),
@@ -103,7 +106,7 @@ pub struct Extract {
 impl Extract {
     pub(super) fn read(options: &Options<'_, '_>) -> Result<Self> {
         let reader = options.reader;
-        let field = |pair: &Pair| reader.map(&pair.value, |fields| Field::read(&pair.key, fields));
+        let field = |pair: &Pair| reader.map(&pair.value, |fields| Field::read(pair, fields));
         options.map(|fields| {
             Ok(Self {
                 from: fields.required("from", |node| reader.template(node))?,

@@ -100,7 +100,7 @@ fn is_word(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$')
 }
 
-fn split_word(text: &str) -> (&str, &str) {
+pub(super) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()))
 }
 
@@ -240,6 +240,7 @@ impl Filter {
 
 impl Expression {
     pub(super) fn parse(source: &str, at: Position, reader: &Reader) -> Result<Self> {
+        reader.may_read_env.update(|may| may || Script::new(source).names.contains(&Name::Env));
         let mut parts = scan::split(source, b'|').into_iter();
         Ok(Self {
             source: source.trim().to_owned(),

@@ -79,6 +79,16 @@ pub(super) fn hole_end(inside: &str) -> Option<usize> {
     closing.map(|(at, ..)| at).or_else(|| inside.find("}}"))
 }
 
+/// Where the first `}` is that `text` did not itself open.
+pub(crate) fn closing(text: &str) -> Option<usize> {
+    let mut open = 0usize;
+    let closing = code(text).find(|(_, byte, _)| {
+        open += usize::from(*byte == b'{');
+        *byte == b'}' && open.checked_sub(1).map(|left| open = left).is_none()
+    });
+    closing.map(|(at, ..)| at)
+}
+
 /// Splits at each lone `separator` outside all brackets. A doubled one is an operator.
 pub(super) fn split(source: &str, separator: u8) -> Vec<&str> {
     let bytes = source.as_bytes();

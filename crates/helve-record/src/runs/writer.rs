@@ -164,6 +164,12 @@ impl Writer {
         if let Some(error) = envelope.error() {
             outcome["error"] = json!(error);
         }
+        if let Some(drift) = envelope.meta.drift.first() {
+            outcome["drift"] = json!(drift);
+        }
+        if envelope.meta.writes > 0 {
+            outcome["writes"] = envelope.meta.writes.into();
+        }
         let ending = if is_ok { "completed" } else { "failed" };
         let mut events = Vec::from_iter(
             denial.map(|denial| self.event("permission.runtime_denied", json!(denial))),

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use helve_core::{Error, OpId, Result};
+use helve_core::{Error, Result};
 use helve_sys::fs::{self, Audience};
 use serde_json::json;
 
 use crate::app::App;
+use crate::overrides;
 use crate::render::Outcome;
 
 helve_core::words! {
@@ -37,23 +38,12 @@ pub(crate) struct Init {
 impl Init {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
         let Self { site, command, kind, output } = self;
-        let id = OpId::new(&site, &command).ok_or_else(|| {
-            Error::invalid_input(format!("`{site} {command}`: {}", OpId::NAME_RULE))
-        })?;
-        if crate::cli::is_command(&site) {
-            return Err(Error::invalid_input(format!(
-                "`{site}` is a command of helve, so it cannot be a site"
-            )));
-        }
-        let host = app.host();
-        let dir = output
-            .map_or_else(|| host.home.path("adapters"), |dir| host.working_dir.join(dir))
-            .join(&site);
-        let [path, other] =
-            ["yaml", "yml"].map(|extension| dir.join(format!("{command}.{extension}")));
-        if let Some(taken) = [&path, &other].into_iter().find(|path| path.exists()) {
+        let id = overrides::new_id(&site, &command)?;
+        let dir = overrides::site_dir(app.host(), output.as_ref(), &site);
+        if let Some(taken) = overrides::existing(&dir, &command) {
             return Err(Error::invalid_input(format!("{} exists already", taken.display())));
         }
+        let path = dir.join(format!("{command}.yaml"));
         let text = match kind {
             Kind::WebApi => include_str!("init/web-api.yaml"),
             Kind::Bridge => include_str!("init/bridge.yaml"),

@@ -69,7 +69,7 @@ fn brief(number: usize, hit: &Hit, filled: &Filled) -> String {
     format!("{number}. {}{details}", safe::block(&flags::line(contract, &filled.args)))
 }
 
-/// The start of a file for Uni-CLI's `delivery` commands.
+/// The start of a file for `helve delivery`.
 fn delivery_spec(intent: &str, contract: &Contract, args: &Object) -> Value {
     let kind = match contract.surface {
         _ if contract.needs.contains(&Backend::Browser) => "browser",
@@ -78,8 +78,11 @@ fn delivery_spec(intent: &str, contract: &Contract, args: &Object) -> Value {
         Surface::Web | Surface::Mobile => "adapter",
     };
     let (id, slug) = (&contract.id, contract.id.words().replace(' ', "-"));
+    // A write may well answer with nothing, but a read that finds nothing has not delivered.
+    let rows = contract.effect.is_repeatable().then(|| json!({ "kind": "min_rows", "min": 1 }));
+    let gates: Value = [json!({ "kind": "run_completed" })].into_iter().chain(rows).collect();
     json!({
-        "objective": { "id": format!("deliver-{slug}"), "goal": intent, "evidence_gates": [{ "kind": "run_completed" }] },
+        "objective": { "id": format!("deliver-{slug}"), "goal": intent, "evidence_gates": gates },
         "strategies": [{
             "id": format!("{kind}-{slug}"),
             "kind": kind,

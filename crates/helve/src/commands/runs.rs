@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
-use helve_core::{Code, Error, Result};
+use helve_core::{Code, Envelope, Error, Result};
 use helve_record::runs::{self, RunId};
 use helve_sys::output::Stream;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::gate::Gates;
 use crate::app::App;
@@ -132,6 +132,30 @@ impl Runs {
             }
         }
     }
+}
+
+/// The envelope of a call that was to be recorded, or why it was not.
+pub(super) fn recorded(envelope: Envelope) -> Result<Envelope> {
+    match envelope.meta.run_id {
+        Some(_) => Ok(envelope),
+        None => Err(envelope
+            .result
+            .err()
+            .unwrap_or_else(|| Error::internal(envelope.meta.warnings.join("; ")))),
+    }
+}
+
+/// How a recorded call ended, without its data.
+pub(super) fn brief(envelope: &Envelope) -> Value {
+    let Envelope { command, meta, result } = envelope;
+    json!({
+        "exit_code": envelope.exit_code(),
+        "duration_ms": meta.duration_ms,
+        "result_count": envelope.count().unwrap_or(result.is_ok().into()),
+        "error": envelope.error(),
+        "envelope": { "command": command, "duration_ms": meta.duration_ms, "surface": meta.surface },
+        "warnings": meta.warnings,
+    })
 }
 
 impl Follow {

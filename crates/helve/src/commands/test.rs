@@ -39,7 +39,7 @@ impl Test {
         let is = |wanted: &Option<String>, name: &str| {
             wanted.as_ref().is_none_or(|wanted| wanted == name)
         };
-        let (mut seen, mut untested) = (HashSet::new(), 0);
+        let (mut seen, mut named, mut untested) = (HashSet::new(), HashSet::new(), 0);
         let (mut cases, mut calls, mut verdicts) = (Vec::new(), Vec::new(), Vec::<Verdict>::new());
         for collection in sources::collections(app.host())? {
             for site in collection.sites().iter().filter(|site| is(&self.site, site)) {
@@ -50,10 +50,12 @@ impl Test {
                     .filter(|c| is(&self.command, c))
                     .filter_map(|c| OpId::new(site, c));
                 for id in ids {
-                    // An override is held to the fixtures of what it overrides, too.
+                    // An override is held to the fixtures of what it overrides, too, but for
+                    // those that it has replaced.
                     let mut files = folder.fixtures(id.command()).peekable();
                     untested += usize::from(seen.insert(id.clone()) && files.peek().is_none());
-                    for file in files {
+                    for file in files.filter(|file| named.insert((site.clone(), file.to_string())))
+                    {
                         let path = folder.path(file).display().to_string();
                         match prepare(app, &id, &folder, file) {
                             Ok((case, call)) => {

@@ -38,7 +38,7 @@ fn one_hole_keeps_its_type_and_every_digit() {
 #[test]
 fn a_throw_is_an_error_only_with_helve_1() {
     let steps = "  - map:\n      name: ${{ item.owner.name.trim() }}";
-    let error = run(READ, "[{}]", steps).fails(
+    let error = run(READ, r#"[{"owner":null}]"#, steps).fails(
         "expression_error",
         1,
         "in `item.owner.name.trim()` on row 0",

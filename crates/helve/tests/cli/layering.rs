@@ -7,6 +7,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("core", &[]),
     ("sys", &[]),
     ("extract", &[]),
+    ("drift", &["extract"]),
     ("format", &["sys"]),
     ("catalog", &["sys"]),
     ("record", &["sys"]),
@@ -16,7 +17,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("browser", &["sys", "record", "exec", "net", "ui"]),
     ("serve", &["sys", "record", "exec", "net"]),
     ("import", &["sys", "catalog", "exec", "extract", "net"]),
-    ("adapter", &["sys", "catalog", "exec", "extract", "format", "browser"]),
+    ("adapter", &["sys", "catalog", "exec", "extract", "drift", "format", "browser"]),
 ];
 
 #[test]

@@ -147,22 +147,9 @@ impl Replay {
 
         let id = self.replay_run_id.unwrap_or_else(|| RunId::fresh("run-replay"));
         (call.run, call.args_source) = (Some((store.clone(), id.clone())), "replay");
-        let envelope = app.call_all(vec![call], &caller)?.remove(0);
-        if envelope.meta.run_id.is_none() {
-            return Err(envelope
-                .result
-                .err()
-                .unwrap_or_else(|| Error::internal(envelope.meta.warnings.join("; "))));
-        }
+        let envelope = super::recorded(app.call_all(vec![call], &caller)?.remove(0))?;
         let comparison = compare(&original, &store.open(&id)?)?;
-        let result = json!({
-            "exit_code": envelope.exit_code(),
-            "duration_ms": envelope.meta.duration_ms,
-            "result_count": envelope.count().unwrap_or(envelope.result.is_ok().into()),
-            "error": envelope.error(),
-            "envelope": { "command": envelope.command, "duration_ms": envelope.meta.duration_ms, "surface": envelope.meta.surface },
-            "warnings": envelope.meta.warnings,
-        });
+        let result = super::brief(&envelope);
         let data = json!({ "original_run_id": self.id, "replay_run_id": id, "replay": summary, "result": result, "comparison": comparison });
         match envelope.result {
             Ok(_) => Ok(self.gates.apply(data, &comparison)),

@@ -1,0 +1,318 @@
+//! What has moved, and what is gone, between two shapes of one reply.
+//!
+//! A part moves within its own row, or within the reply if it is in no list. So the reply
+//! is settled first, and then the rows of each list, which by then is back in its old place.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::heirs::{self, Fit, Verdict};
+use crate::moves::each_at;
+use crate::names::{self, Likeness};
+use crate::shape::{ANY, ITEMS, Overlap, Samples};
+use crate::{Basis, Kind, Move, Path, Shape};
+
+/// The most parts of one row that are looked for.
+const MAX_LOST: usize = 200;
+
+/// With more new parts than lost ones by this many, the old shape was not the whole story.
+const MAX_SURPLUS: usize = 3;
+
+/// A part that is gone, and has no sure heir.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    /// Where it was.
+    pub path: Path,
+    /// The new parts that fit it.
+    pub candidates: Vec<Path>,
+    /// The keys that are there now.
+    pub present: Vec<String>,
+    /// Whether it had been lacking before, too.
+    pub was_optional: bool,
+    specimen: Value,
+}
+
+impl Loss {
+    /// Puts a made-up value in its place, to see whether anything reads it.
+    pub fn fill(&self, reply: &mut Value) {
+        let Some((last, parents)) = self.path.0.split_last() else { return };
+        each_at(reply, parents, &mut |parent| {
+            if let Some(object) = parent.as_object_mut() {
+                object.entry(last).or_insert_with(|| self.specimen.clone());
+            }
+        });
+    }
+}
+
+/// How a reply differs from what it was. What is merely new is not in it.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// In the order in which they are undone.
+    pub moves: Vec<Move>,
+    /// What is left.
+    pub losses: Vec<Loss>,
+    /// Whether the two hold mostly the same values, and so tell of the same things.
+    pub is_same_data: bool,
+}
+
+/// One part of a row.
+struct Part<'a> {
+    /// From the top of the reply.
+    path: Vec<String>,
+    shape: &'a Shape,
+    /// The words of its last key.
+    name: Vec<String>,
+    /// How many of its keys the other shape has too.
+    kept: usize,
+}
+
+impl Part<'_> {
+    fn is_object(&self) -> bool {
+        self.shape.real_kinds().eq([Kind::Object])
+    }
+
+    /// The objects that it holds directly: itself, or a list's items.
+    fn record(&self) -> &Shape {
+        self.shape.fields.get(ITEMS).unwrap_or(self.shape)
+    }
+
+    fn samples(&self) -> Samples {
+        let mut samples = self.record().samples.clone();
+        self.record().fields.values().for_each(|field| samples.extend(&field.samples));
+        samples
+    }
+}
+
+/// Adds the parts of `own` that `other` lacks, down to the lists. A null hides what is under it.
+fn unmatched<'a>(
+    (own, other): (&'a Shape, Option<&Shape>),
+    (path, kept): (&mut Vec<String>, usize),
+    parts: &mut Vec<Part<'a>>,
+) {
+    if other.is_some_and(|other| other.real_kinds().next().is_none()) {
+        return;
+    }
+    if other.is_none_or(|other| other.clashes(own)) {
+        let name = path.last().map(|key| names::words(key)).unwrap_or_default();
+        parts.push(Part { path: path.clone(), shape: own, name, kept });
+    }
+    for key in own.names() {
+        path.push(key.to_owned());
+        let other = other.and_then(|other| other.fields.get(key));
+        let kept = if other.is_some() { path.len() } else { kept };
+        unmatched((&own.fields[key], other), (path, kept), parts);
+        path.pop();
+    }
+}
+
+fn likeness(old: &Part<'_>, new: &Part<'_>) -> Likeness {
+    let Move { old: old_keys, new: new_keys, within, .. } =
+        Move::between(&old.path, &new.path, Basis::Name);
+    let [all_old, all_new] = [old_keys, new_keys].map(|keys| names::words(&keys.join(" ")));
+    // Under another object that was there before, the same name means something else.
+    let is_elsewhere = new.kept > within.len() + usize::from(old.kept > within.len());
+    match (names::likeness(&all_old, &all_new), names::likeness(&old.name, &new.name)) {
+        (Likeness::Same, _) => Likeness::Exact,
+        (_, Likeness::Same) if is_elsewhere => Likeness::Near,
+        (whole, last) => whole.max(last),
+    }
+}
+
+/// Whether most of the old part's fields are in the new one, under some spelling.
+fn has_fields(old: &Part<'_>, new: &Part<'_>) -> bool {
+    let spelled = |part: &Part<'_>| -> BTreeSet<_> {
+        part.record().names().map(|name| names::words(name).concat()).collect()
+    };
+    let (old, new) = (spelled(old), spelled(new));
+    !old.is_empty() && old.intersection(&new).count() * 2 > old.len()
+}
+
+struct Search<'a> {
+    old: &'a Shape,
+    /// With the moves so far undone.
+    today: Shape,
+    /// The row that is being settled, as it came, and the number of keys that lead to it.
+    row: (Shape, usize),
+    choices: &'a [(String, String)],
+    found: Comparison,
+}
+
+impl Search<'_> {
+    /// `is_whole` says that what is new here has most likely come in place of what is gone.
+    fn fit(&self, old: &Part<'_>, new: &Part<'_>, is_whole: bool) -> Option<Fit> {
+        if old.shape.clashes(new.shape) {
+            return None;
+        }
+        let name = likeness(old, new);
+        let is_same_kind = old.shape.real_kinds().any(|kind| new.shape.kinds.contains(&kind));
+        let is_untyped = [old, new].iter().any(|part| part.shape.real_kinds().next().is_none());
+        let overlap = old.samples().overlap(&new.samples());
+        // A count or a time may have changed in a thing that is otherwise the same.
+        let may_vary = !old.name.iter().any(|word| word == "id")
+            && old.shape.real_kinds().all(|kind| matches!(kind, Kind::Number | Kind::Date));
+        let is_refuted = self.found.is_same_data
+            && overlap == Overlap::Nothing
+            && !(name == Likeness::Exact || (may_vary && name > Likeness::Apart));
+        let is_alike = is_same_kind && name > Likeness::Apart;
+        let has_values = overlap == Overlap::Telling
+            || (overlap == Overlap::Common && self.found.is_same_data && is_alike);
+        let has_structure = has_fields(old, new);
+        let may_be_last = is_whole && !old.shape.optional && is_same_kind;
+        // An object that is merely new must not stand in the way of the lost one's fields.
+        let is_plausible = match old.is_object() {
+            true => is_alike,
+            false => may_be_last || is_alike || (is_untyped && name > Likeness::Apart),
+        };
+        let is_possible = name >= Likeness::Same
+            || has_values
+            || has_structure
+            || (is_plausible && !names::is_passing(&old.name, &new.name));
+        (is_possible && !is_refuted).then_some(Fit { name, has_values, has_structure, may_be_last })
+    }
+
+    /// The next moves within `scope`, or else what is lost there for good.
+    fn step(&self, scope: &[String]) -> Result<Vec<Move>, Vec<Loss>> {
+        let Some((old, today)) = self.old.at(scope).zip(self.today.at(scope)) else {
+            return Err(Vec::new());
+        };
+        let (mut lost, mut fresh) = (Vec::new(), Vec::new());
+        unmatched((old, Some(today)), (&mut scope.to_vec(), scope.len()), &mut lost);
+        if lost.is_empty() {
+            return Err(Vec::new());
+        }
+        lost.truncate(MAX_LOST);
+        unmatched((today, Some(old)), (&mut scope.to_vec(), scope.len()), &mut fresh);
+        if let Some(chosen) = self.chosen(&lost, &fresh) {
+            return Ok(vec![chosen]);
+        }
+        let leaves = |parts: &[Part<'_>]| parts.iter().filter(|part| !part.is_object()).count();
+        // A reply with nothing left of what it was is another reply, such as an error.
+        let is_whole = leaves(&fresh) <= leaves(&lost) + MAX_SURPLUS
+            && (!scope.is_empty() || old.names().any(|name| today.fields.contains_key(name)));
+
+        // Objects go first. One that has no heir may still have left its fields behind.
+        let mut open: Vec<(&Part<'_>, Vec<usize>)> = Vec::new();
+        for are_objects in [true, false] {
+            let is_in_doubt = |part: &Part<'_>| {
+                open.iter()
+                    .any(|(above, fit)| !fit.is_empty() && part.path.starts_with(&above.path))
+            };
+            let parts: Vec<_> = (lost.iter())
+                .filter(|part| part.is_object() == are_objects && !is_in_doubt(part))
+                .collect();
+            let fits = |old: &&Part<'_>| {
+                let fit = |(at, new)| Some((at, self.fit(old, new, is_whole)?));
+                fresh.iter().enumerate().filter_map(fit).collect()
+            };
+            let mut moves: Vec<Move> = Vec::new();
+            for (part, verdict) in parts.iter().zip(heirs::assign(parts.iter().map(fits).collect()))
+            {
+                match verdict {
+                    Verdict::Heir(at, basis) => {
+                        let found = Move::between(&part.path, &fresh[at].path, basis);
+                        let found = Move { present: self.present(part), ..found };
+                        let is_apart = moves.iter().all(|other| !are_tangled(other, &found));
+                        moves.extend(is_apart.then_some(found));
+                    }
+                    Verdict::Open(candidates) => open.push((part, candidates)),
+                }
+            }
+            if !moves.is_empty() {
+                return Ok(moves);
+            }
+        }
+        let loss = |(part, candidates): (&Part<'_>, Vec<usize>)| {
+            let is_topmost = part.kept + 1 == part.path.len();
+            (is_topmost || !candidates.is_empty()).then(|| Loss {
+                path: Path(part.path.clone()),
+                candidates: candidates.iter().map(|at| Path(fresh[*at].path.clone())).collect(),
+                present: self.present(part),
+                was_optional: part.shape.optional,
+                specimen: part.shape.specimen(),
+            })
+        };
+        Err(open.into_iter().filter_map(loss).collect())
+    }
+
+    /// The keys that are now where a lost part was.
+    fn present(&self, lost: &Part<'_>) -> Vec<String> {
+        let ((row, depth), kept) = (&self.row, &lost.path[..lost.kept]);
+        let parent = row.at(&kept[*depth..]).or(self.today.at(kept));
+        parent.into_iter().flat_map(|parent| parent.names().map(str::to_owned)).collect()
+    }
+
+    fn chosen(&self, lost: &[Part<'_>], fresh: &[Part<'_>]) -> Option<Move> {
+        let named = |parts: &[Part<'_>], name: &str| {
+            let mut paths = parts.iter().map(|part| Path(part.path.clone()));
+            paths.find(|path| path.to_string() == name)
+        };
+        self.choices.iter().find_map(|(old, new)| {
+            Some(Move::between(&named(lost, old)?.0, &named(fresh, new)?.0, Basis::Choice))
+        })
+    }
+
+    fn settle(&mut self, scope: &mut Vec<String>) {
+        let Some(row) = self.today.at(scope) else { return };
+        self.row = (row.clone(), scope.len());
+        for _ in 0..MAX_LOST {
+            match self.step(scope) {
+                Ok(moves) => {
+                    let made = moves.into_iter().filter(|it| it.undo_in(&mut self.today).is_some());
+                    self.found.moves.extend(made.collect::<Vec<_>>());
+                }
+                Err(losses) => {
+                    self.found.losses.extend(losses);
+                    break;
+                }
+            }
+        }
+        self.descend(scope);
+    }
+
+    /// Settles the rows of each list under `path`.
+    fn descend(&mut self, path: &mut Vec<String>) {
+        let old = self.old;
+        for key in old.at(path).into_iter().flat_map(|shape| shape.fields.keys()) {
+            path.push(key.clone());
+            match key.as_str() {
+                ITEMS | ANY => self.settle(path),
+                _ => self.descend(path),
+            }
+            path.pop();
+        }
+    }
+}
+
+/// Whether undoing one changes the places of the other.
+fn are_tangled(a: &Move, b: &Move) -> bool {
+    let places = |it: &Move| [it.old_path().0, it.new_path().0];
+    places(a).iter().any(|a| places(b).iter().any(|b| a.starts_with(b) || b.starts_with(a)))
+}
+
+/// Whether `today` has every part of `old` that it could have. Most replies do.
+fn keeps(old: &Shape, today: &Shape) -> bool {
+    let has = |(key, field): (&String, &Shape)| match today.fields.get(key) {
+        Some(now) => keeps(field, now),
+        None => [ITEMS, ANY].contains(&key.as_str()) || today.real_kinds().next().is_none(),
+    };
+    !old.clashes(today) && old.fields.iter().all(has)
+}
+
+/// Finds the parts of `old` in `today`. Each of `choices` is an old path and its new one.
+pub fn compare(old: &Shape, today: &Shape, choices: &[(String, String)]) -> Comparison {
+    if keeps(old, today) || today.is_oversized() {
+        return Comparison::default();
+    }
+    let (mut before, mut now) = (Samples::default(), Samples::default());
+    old.all_samples(&mut before);
+    today.all_samples(&mut now);
+    let is_same_data = before.overlap(&now) == Overlap::Telling;
+    let found = Comparison { is_same_data, ..Comparison::default() };
+    let mut search = Search { old, today: today.clone(), row: Default::default(), choices, found };
+    search.settle(&mut Vec::new());
+    search.found
+}
+
+#[cfg(test)]
+mod tests;
