@@ -23,11 +23,11 @@ pipeline:
       message: The Internet Archive has no public item ${{ args.id }}
   - map:
       id: ${{ item.metadata.identifier }}
-      title: ${{ item.metadata.title | first }}
+      title: ${{ item.metadata?.title | first }}
       authors: ${{ [].concat(item.metadata?.creator ?? []).join('; ') || null }}
-      date: ${{ item.metadata.date | first }}
+      date: ${{ item.metadata?.date | first }}
       type: ${{ item.metadata.mediatype }}
-      license: ${{ item.metadata.licenseurl }}
+      license: ${{ item.metadata?.licenseurl }}
       # `strip_html` alone would take an escaped `<` for the start of a tag.
       description: ${{ [].concat(item.metadata?.description ?? []).join(' ') | replace('</?(?:jats:)?(?:p|br|li|div|title|h\d)\b[^>]*>', ' ') | replace('</?[a-zA-Z][^>]*>') | replace('&lt;|<', '[lt]') | strip_html | replace('\[lt\]', '<') | default(null) }}
       files_count: ${{ item.files_count }}

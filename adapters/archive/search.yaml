@@ -29,11 +29,11 @@ pipeline:
   # A field that was given twice comes as a list.
   - map:
       id: ${{ item.identifier }}
-      title: ${{ item.title | first }}
+      title: ${{ item?.title | first }}
       authors: ${{ [].concat(item.creator ?? []).join('; ') || null }}
       date: ${{ item.date | first | slice(0, 10) | default(null) }}
-      type: ${{ item.mediatype }}
-      downloads: ${{ item.downloads }}
+      type: ${{ item?.mediatype }}
+      downloads: ${{ item?.downloads }}
       url: https://archive.org/details/${{ item.identifier }}
 expect:
   required: [id]

@@ -32,11 +32,11 @@ pipeline:
   - map:
       number: ${{ item.build_number }}
       status: ${{ item.state.name }}
-      conclusion: ${{ item.state.result.name }}
-      ref: ${{ item.target.ref_name }}
+      conclusion: ${{ item.state.result?.name }}
+      ref: ${{ item.target?.ref_name }}
       sha: ${{ item.target.commit.hash }}
       created_at: ${{ item.created_on }}
-      completed_at: ${{ item.completed_on }}
+      completed_at: ${{ item?.completed_on }}
       url: ${{ 'https://bitbucket.org/' + args.repo + '/pipelines/results/' + item.build_number }}
 expect:
   required: [number, status, created_at]

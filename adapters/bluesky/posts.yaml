@@ -29,6 +29,6 @@ pipeline:
       replies: ${{ item.post.replyCount }}
       created_at: ${{ item.post.record.createdAt }}
       url: ${{ item.post.uri | replace('^at://([^/]+)/[^/]+/', 'https://bsky.app/profile/$1/post/') }}
-      reposted_by: ${{ item.reason.by.handle }}
+      reposted_by: ${{ item.reason?.by.handle }}
 expect:
   required: [id, author, created_at]

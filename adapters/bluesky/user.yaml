@@ -18,12 +18,12 @@ pipeline:
   - map:
       id: ${{ item.did }}
       handle: ${{ item.handle }}
-      name: ${{ item.displayName }}
-      bio: ${{ item.description }}
+      name: ${{ item?.displayName }}
+      bio: ${{ item?.description }}
       followers: ${{ item.followersCount }}
       following: ${{ item.followsCount }}
       posts: ${{ item.postsCount }}
-      created_at: ${{ item.createdAt }}
+      created_at: ${{ item?.createdAt }}
       url: https://bsky.app/profile/${{ item.handle }}
 expect:
   min_rows: 1

@@ -21,8 +21,8 @@ pipeline:
   - map:
       id: ${{ item.did }}
       handle: ${{ item.handle }}
-      name: ${{ item.displayName }}
-      bio: ${{ item.description }}
+      name: ${{ item?.displayName }}
+      bio: ${{ item?.description }}
       url: https://bsky.app/profile/${{ item.handle }}
 expect:
   required: [id, handle]

@@ -29,7 +29,7 @@ pipeline:
   - limit: ${{ args.limit }}
   - map:
       title: ${{ item.title }}
-      source: ${{ item.meta_url.hostname }}
+      source: ${{ item.meta_url?.hostname }}
       url: ${{ item.url }}
       # `strip_html` alone would take an escaped `<` for the start of a tag.
       snippet: ${{ item.description | replace('</?strong>') | replace('&lt;|<', '[lt]') | strip_html | replace('\[lt\]', '<') }}

@@ -28,11 +28,11 @@ pipeline:
   - limit: ${{ args.limit }}
   - map:
       key: ${{ item.key }}
-      doi: ${{ item.DOI }}
+      doi: ${{ item?.DOI }}
       title: ${{ item['article-title'] ?? item['volume-title'] }}
-      author: ${{ item.author }}
+      author: ${{ item?.author }}
       year: ${{ parseInt(item.year) || null }}
-      venue: ${{ item['journal-title'] }}
-      text: ${{ item.unstructured }}
+      venue: ${{ item?.['journal-title'] }}
+      text: ${{ item?.unstructured }}
 expect:
   required: [key]

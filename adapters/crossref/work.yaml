@@ -31,9 +31,9 @@ pipeline:
       citations: ${{ item['is-referenced-by-count'] }}
       url: ${{ item.URL }}
       publisher: ${{ item.publisher }}
-      volume: ${{ item.volume }}
-      issue: ${{ item.issue }}
-      pages: ${{ item.page }}
+      volume: ${{ item?.volume }}
+      issue: ${{ item?.issue }}
+      pages: ${{ item?.page }}
       # `strip_html` alone would take an escaped `<` for the start of a tag.
       abstract: ${{ item.abstract | replace('</?(?:jats:)?(?:p|br|li|div|title|h\d)\b[^>]*>', ' ') | replace('</?[a-zA-Z][^>]*>') | replace('&lt;|<', '[lt]') | strip_html | replace('\[lt\]', '<') | default(null) }}
 expect:

@@ -29,7 +29,7 @@ pipeline:
       width: ${{ item.image_width }}
       height: ${{ item.image_height }}
       created_at: ${{ item.created_at }}
-      image_url: ${{ item.file_url }}
+      image_url: ${{ item?.file_url }}
       url: https://safebooru.donmai.us/posts/${{ item.id }}
 expect:
   required: [id, tags, created_at]

@@ -28,7 +28,7 @@ pipeline:
       title: ${{ item.attributes.titles[0].title }}
       authors: ${{ item.attributes.creators?.slice(0, 10).map(creator => creator.name).join('; ') }}
       year: ${{ Number(item.attributes.publicationYear) || null }}
-      type: ${{ item.attributes.types.resourceTypeGeneral }}
+      type: ${{ item.attributes.types?.resourceTypeGeneral }}
       publisher: ${{ item.attributes.publisher }}
       citations: ${{ item.attributes.citationCount }}
       url: ${{ item.attributes.url }}

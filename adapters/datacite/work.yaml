@@ -26,13 +26,13 @@ pipeline:
       title: ${{ item.attributes.titles[0].title }}
       authors: ${{ item.attributes.creators?.map(creator => creator.name).join('; ') }}
       year: ${{ Number(item.attributes.publicationYear) || null }}
-      type: ${{ item.attributes.types.resourceTypeGeneral }}
+      type: ${{ item.attributes.types?.resourceTypeGeneral }}
       publisher: ${{ item.attributes.publisher }}
       citations: ${{ item.attributes.citationCount }}
       url: ${{ item.attributes.url }}
       version: ${{ item.attributes.version }}
       license: ${{ item.attributes.rightsList?.map(entry => entry.rights ?? entry.rightsUri).join('; ') || null }}
-      description: ${{ item.attributes.descriptions[0].description }}
+      description: ${{ item.attributes.descriptions[0]?.description }}
 expect:
   min_rows: 1
   required: [doi, url]

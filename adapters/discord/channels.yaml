@@ -24,7 +24,7 @@ pipeline:
       id: ${{ item.id }}
       name: ${{ item.name }}
       type: "${{ ({ 0: 'text', 2: 'voice', 4: 'category', 5: 'announcement', 13: 'stage', 15: 'forum' })[item.type] ?? 'other' }}"
-      topic: ${{ item.topic }}
-      parent_id: ${{ item.parent_id }}
+      topic: ${{ item?.topic }}
+      parent_id: ${{ item?.parent_id }}
 expect:
   required: [id, name]

@@ -27,7 +27,7 @@ pipeline:
       # Empty unless the bot has the Message Content intent.
       text: ${{ item.content }}
       attachments: ${{ item.attachments?.map(file => file.url) }}
-      reply_to: ${{ item.referenced_message.id }}
+      reply_to: ${{ item.referenced_message?.id }}
       created_at: ${{ item.timestamp }}
 expect:
   required: [id, author, created_at]

@@ -26,9 +26,9 @@ pipeline:
       latest: ${{ item.latest.name }}
       latest_released: ${{ item.latest.date }}
       lts: ${{ item.isLts }}
-      end_of_active_support: ${{ item.eoasFrom }}
+      end_of_active_support: ${{ item?.eoasFrom }}
       end_of_life: ${{ item.eolFrom }}
-      end_of_extended_support: ${{ item.eoesFrom }}
+      end_of_extended_support: ${{ item?.eoesFrom }}
       is_eol: ${{ item.isEol }}
 expect:
   required: [release, released, is_eol]

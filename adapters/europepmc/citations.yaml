@@ -28,9 +28,9 @@ pipeline:
       source: ${{ item.source }}
       id: ${{ item.id }}
       title: ${{ item.title | replace('(<|&lt;)/?(i|b|sub|sup)(>|&gt;)') }}
-      authors: ${{ item.authorString | truncate(300) }}
-      year: ${{ item.pubYear }}
-      venue: ${{ item.journalAbbreviation }}
+      authors: ${{ item?.authorString | truncate(300) }}
+      year: ${{ item?.pubYear }}
+      venue: ${{ item?.journalAbbreviation }}
       citations: ${{ item.citedByCount }}
       url: https://europepmc.org/article/${{ item.source }}/${{ item.id }}
 expect:

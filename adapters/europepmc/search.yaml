@@ -28,12 +28,12 @@ pipeline:
       source: ${{ item.source }}
       id: ${{ item.id }}
       title: ${{ item.title | replace('(<|&lt;)/?(i|b|sub|sup)(>|&gt;)') }}
-      authors: ${{ item.authorString | truncate(300) }}
-      published: ${{ item.firstPublicationDate }}
-      venue: ${{ item.journalTitle }}
+      authors: ${{ item?.authorString | truncate(300) }}
+      published: ${{ item?.firstPublicationDate }}
+      venue: ${{ item?.journalTitle }}
       citations: ${{ item.citedByCount }}
-      doi: ${{ item.doi }}
-      pmcid: ${{ item.pmcid }}
+      doi: ${{ item?.doi }}
+      pmcid: ${{ item?.pmcid }}
       open_access: ${{ item.isOpenAccess === 'Y' }}
       url: https://europepmc.org/article/${{ item.source }}/${{ item.id }}
 expect:

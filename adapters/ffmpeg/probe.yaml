@@ -37,17 +37,17 @@ pipeline:
   - select: streams
   - map:
       index: ${{ item.index }}
-      type: ${{ item.codec_type }}
-      codec: ${{ item.codec_name }}
+      type: ${{ item?.codec_type }}
+      codec: ${{ item?.codec_name }}
       # Matroska keeps only the whole file's duration.
       duration: ${{ Number(item.duration ?? vars.format.duration) || null }}
-      width: ${{ item.width }}
-      height: ${{ item.height }}
+      width: ${{ item?.width }}
+      height: ${{ item?.height }}
       fps: ${{ (([frames, seconds]) => +seconds && Math.round(frames / seconds * 1000) / 1000 || null)((item.avg_frame_rate ?? '').split('/')) }}
       sample_rate: ${{ Number(item.sample_rate) || null }}
-      channels: ${{ item.channels }}
+      channels: ${{ item?.channels }}
       bit_rate: ${{ Number(item.bit_rate) || null }}
-      language: ${{ item.tags.language }}
+      language: ${{ item.tags?.language }}
       container: ${{ vars.format.format_name }}
 expect:
   required: [index, container]

@@ -29,7 +29,7 @@ pipeline:
       end: ${{ item.observation_end }}
       url: https://fred.stlouisfed.org/series/${{ item.id }}
       updated_at: ${{ item.last_updated | replace(' ', 'T') | replace('([+-]\d\d)$', '$1:00') }}
-      notes: ${{ item.notes }}
+      notes: ${{ item?.notes }}
 expect:
   min_rows: 1
   required: [id, title, frequency]

@@ -31,7 +31,7 @@ pipeline:
       status: ${{ item.status }}
       additions: ${{ item.additions }}
       deletions: ${{ item.deletions }}
-      previous_path: ${{ item.previous_filename }}
-      patch: ${{ item.patch }}
+      previous_path: ${{ item?.previous_filename }}
+      patch: ${{ item?.patch }}
 expect:
   required: [path, status, additions, deletions]

@@ -31,7 +31,7 @@ pipeline:
       name: ${{ item.name }}
       stage: ${{ item.stage }}
       status: ${{ item.status }}
-      failure_reason: ${{ item.failure_reason }}
+      failure_reason: ${{ item?.failure_reason }}
       allow_failure: ${{ item.allow_failure }}
       started_at: ${{ item.started_at }}
       completed_at: ${{ item.finished_at }}

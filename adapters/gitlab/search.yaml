@@ -36,7 +36,7 @@ pipeline:
       project: ${{ item.path_with_namespace }}
       description: ${{ item.description }}
       stars: ${{ item.star_count }}
-      default_branch: ${{ item.default_branch }}
+      default_branch: ${{ item?.default_branch }}
       updated_at: ${{ item.last_activity_at }}
       url: ${{ item.web_url }}
 expect:

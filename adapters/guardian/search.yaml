@@ -46,9 +46,9 @@ pipeline:
   - map:
       id: ${{ item.id }}
       title: ${{ item.webTitle }}
-      author: ${{ item.fields.byline | strip_html }}
+      author: ${{ item.fields?.byline | strip_html }}
       section: ${{ item.sectionId }}
-      summary: ${{ item.fields.trailText | strip_html }}
+      summary: ${{ item.fields?.trailText | strip_html }}
       published_at: ${{ item.webPublicationDate }}
       url: ${{ item.webUrl }}
 expect:

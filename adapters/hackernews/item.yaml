@@ -19,10 +19,10 @@ pipeline:
   - map:
       id: ${{ item.id }}
       type: ${{ item.type }}
-      title: ${{ item.title }}
-      author: ${{ item.by }}
-      score: ${{ item.score }}
-      comments: ${{ item.descendants }}
+      title: ${{ item?.title }}
+      author: ${{ item?.by }}
+      score: ${{ item?.score }}
+      comments: ${{ item?.descendants }}
       url: ${{ item.url || 'https://news.ycombinator.com/item?id=' + item.id }}
       # Not `strip_html`, which would drop paragraphs, link targets and an escaped `<T>`.
       text: |-

@@ -28,7 +28,7 @@ pipeline:
         body: ${{ args.body }}
   - map:
       id: ${{ item.id }}
-      author: ${{ item.author.displayName }}
+      author: ${{ item.author?.displayName }}
       created_at: ${{ item.created && new Date(item.created).toISOString() }}
       url: ${{ 'https://' + args.tenant + '.atlassian.net/browse/' + args.key }}
 expect:

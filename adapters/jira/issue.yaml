@@ -32,14 +32,14 @@ pipeline:
       title: ${{ item.fields.summary }}
       status: ${{ item.fields.status.name }}
       type: ${{ item.fields.issuetype.name }}
-      priority: ${{ item.fields.priority.name }}
-      assignee: ${{ item.fields.assignee.displayName }}
+      priority: ${{ item.fields.priority?.name }}
+      assignee: ${{ item.fields.assignee?.displayName }}
       updated_at: ${{ item.fields?.updated && new Date(item.fields?.updated).toISOString() }}
       url: ${{ 'https://' + args.tenant + '.atlassian.net/browse/' + item.key }}
-      author: ${{ item.fields.reporter.displayName }}
-      labels: ${{ item.fields.labels }}
+      author: ${{ item.fields.reporter?.displayName }}
+      labels: ${{ item.fields?.labels }}
       created_at: ${{ item.fields?.created && new Date(item.fields?.created).toISOString() }}
-      body: ${{ item.fields.description }}
+      body: ${{ item.fields?.description }}
       comment_count: ${{ item.fields.comment.total }}
       comments: |-
         ${{ (item.fields?.comment?.comments ?? []).map(comment => (

@@ -35,8 +35,8 @@ pipeline:
       title: ${{ item.fields.summary }}
       status: ${{ item.fields.status.name }}
       type: ${{ item.fields.issuetype.name }}
-      priority: ${{ item.fields.priority.name }}
-      assignee: ${{ item.fields.assignee.displayName }}
+      priority: ${{ item.fields.priority?.name }}
+      assignee: ${{ item.fields.assignee?.displayName }}
       updated_at: ${{ item.fields?.updated && new Date(item.fields?.updated).toISOString() }}
       url: ${{ 'https://' + args.tenant + '.atlassian.net/browse/' + item.key }}
 expect:

@@ -26,11 +26,11 @@ pipeline:
   - map:
       id: ${{ item.id }}
       name: ${{ item.name }}
-      type: ${{ item.type }}
-      country: ${{ item.country }}
-      begin: ${{ item['life-span'].begin }}
-      end: ${{ item['life-span'].end }}
-      note: ${{ item.disambiguation }}
+      type: ${{ item?.type }}
+      country: ${{ item?.country }}
+      begin: ${{ item['life-span']?.begin }}
+      end: ${{ item['life-span']?.end }}
+      note: ${{ item?.disambiguation }}
       url: https://musicbrainz.org/artist/${{ item.id }}
 expect:
   required: [id, name]

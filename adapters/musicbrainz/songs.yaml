@@ -29,10 +29,10 @@ pipeline:
       title: ${{ item.title }}
       artist: ${{ item['artist-credit']?.map(credit => (credit.name ?? credit.artist.name) + (credit.joinphrase ?? '')).join('') }}
       artist_id: ${{ item['artist-credit'][0].artist.id }}
-      album: ${{ item.releases[0].title }}
+      album: ${{ item.releases?.[0].title }}
       released: ${{ item.releases[0].date | default(null) }}
       seconds: "${{ item.length ? Math.round(item.length / 1000) : null }}"
-      isrc: ${{ item.isrcs[0] }}
+      isrc: ${{ item.isrcs?.[0] }}
       url: https://musicbrainz.org/recording/${{ item.id }}
 expect:
   required: [id, title, artist]

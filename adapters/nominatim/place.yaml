@@ -35,7 +35,7 @@ pipeline:
       bbox: ${{ [0, 2, 1, 3].map(i => Number(item.boundingbox[i])) }}
       website: ${{ item.extratags?.website ?? item.extratags?.['contact:website'] }}
       phone: ${{ item.extratags?.phone ?? item.extratags?.['contact:phone'] }}
-      opening_hours: ${{ item.extratags.opening_hours }}
+      opening_hours: ${{ item.extratags?.opening_hours }}
       tags: ${{ item.extratags }}
 expect:
   required: [address, latitude, longitude]

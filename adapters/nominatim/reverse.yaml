@@ -40,10 +40,10 @@ pipeline:
       latitude: ${{ Number(item.lat) }}
       longitude: ${{ Number(item.lon) }}
       url: "${{ item.osm_id ? 'https://www.openstreetmap.org/' + item.osm_type + '/' + item.osm_id : null }}"
-      street: ${{ item.address.road }}
+      street: ${{ item.address?.road }}
       city: ${{ item.address?.city ?? item.address?.town ?? item.address?.village }}
-      state: ${{ item.address.state }}
-      postcode: ${{ item.address.postcode }}
+      state: ${{ item.address?.state }}
+      postcode: ${{ item.address?.postcode }}
       country: ${{ item.address?.country_code?.toUpperCase() }}
 expect:
   min_rows: 1

@@ -31,7 +31,7 @@ pipeline:
         markdown: ${{ args.body }}
   - map:
       id: ${{ item.id }}
-      url: ${{ item.url }}
+      url: ${{ item?.url }}
 expect:
   min_rows: 1
   required: [id]

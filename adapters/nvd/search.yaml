@@ -36,7 +36,7 @@ pipeline:
       id: ${{ item.cve.id }}
       score: ${{ item.cvss.cvssData.baseScore }}
       severity: ${{ item.cvss?.cvssData.baseSeverity ?? item.cvss?.baseSeverity }}
-      known_exploited: ${{ Boolean(item.cve.cisaExploitAdd) }}
+      known_exploited: ${{ Boolean(item.cve?.cisaExploitAdd) }}
       published: ${{ item.cve.published | slice(0, 10) }}
       description: ${{ item.cve.descriptions?.find(text => text.lang === 'en')?.value }}
       url: https://nvd.nist.gov/vuln/detail/${{ item.cve.id }}

@@ -39,7 +39,7 @@ pipeline:
   - limit: ${{ args.limit }}
   - map:
       title: ${{ item.headline.main }}
-      author: ${{ item.byline.original | replace('^By ') }}
+      author: ${{ item.byline?.original | replace('^By ') }}
       summary: ${{ item.abstract || item.snippet }}
       published_at: ${{ item.pub_date | replace('\+0000$', 'Z') }}
       url: ${{ item.web_url }}

@@ -29,12 +29,12 @@ pipeline:
   - map:
       id: ${{ item.id }}
       name: ${{ item.name }}
-      region: ${{ item.admin1 }}
-      country: ${{ item.country_code }}
+      region: ${{ item?.admin1 }}
+      country: ${{ item?.country_code }}
       latitude: ${{ item.latitude ?? 0 }}
       longitude: ${{ item.longitude ?? 0 }}
-      timezone: ${{ item.timezone }}
-      population: ${{ item.population }}
+      timezone: ${{ item?.timezone }}
+      population: ${{ item?.population }}
 expect:
   required: [id, name]
   check: data.length === 0 || data.some(row => row.latitude || row.longitude)

@@ -26,9 +26,9 @@ pipeline:
       id: ${{ item.key?.split('/').pop() }}
       title: ${{ item.title }}
       authors: ${{ item.author_name?.join(', ') }}
-      year: ${{ item.first_publish_year }}
+      year: ${{ item?.first_publish_year }}
       editions: ${{ item.edition_count }}
-      ebook: ${{ item.ebook_access }}
+      ebook: ${{ item?.ebook_access }}
       url: https://openlibrary.org${{ item.key }}
 expect:
   required: [id, title]

@@ -22,7 +22,7 @@ pipeline:
   - map:
       id: ${{ item.key?.split('/').pop() }}
       title: ${{ item.title }}
-      subtitle: ${{ item.subtitle }}
+      subtitle: ${{ item?.subtitle }}
       subjects: ${{ item.subjects ?? [] }}
       description: ${{ item.description?.value ?? item.description }}
       url: https://openlibrary.org${{ item.key }}

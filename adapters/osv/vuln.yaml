@@ -17,9 +17,9 @@ pipeline:
   - map:
       id: ${{ item.id }}
       aliases: ${{ item.aliases ?? [] }}
-      severity: ${{ item.database_specific.severity }}
-      vector: ${{ item.severity[0].score }}
-      summary: ${{ item.summary }}
+      severity: ${{ item.database_specific?.severity }}
+      vector: ${{ item.severity?.[0].score }}
+      summary: ${{ item?.summary }}
       affected: |-
         ${{ (item.affected ?? []).map(({ package: p, ranges, versions }) => ({
           ecosystem: p?.ecosystem ?? null,
@@ -28,11 +28,11 @@ pipeline:
             ? ranges.map(range => range.events.map(event => Object.entries(event)[0].join(' ')).join(', ')).join('; ')
             : (versions ?? []).join(', '),
         })) }}
-      details: ${{ item.details }}
+      details: ${{ item?.details }}
       references: ${{ (item.references ?? []).map(reference => reference.url) }}
-      published: ${{ item.published }}
+      published: ${{ item?.published }}
       updated: ${{ item.modified }}
-      withdrawn: ${{ item.withdrawn }}
+      withdrawn: ${{ item?.withdrawn }}
       url: https://osv.dev/vulnerability/${{ item.id }}
 expect:
   min_rows: 1

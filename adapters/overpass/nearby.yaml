@@ -42,14 +42,14 @@ pipeline:
   - assert: { condition: data.length <= 2000, code: invalid_input, message: "More than 2000 features match; use a smaller --radius" }
   - map:
       id: ${{ item.type[0].toUpperCase() + item.id }}
-      name: ${{ item.tags.name }}
+      name: ${{ item.tags?.name }}
       distance_m: |-
         ${{ (({ lat, lon }, [lat0, lon0], rad = Math.PI / 180) => Math.round(12742000 * Math.asin(Math.sqrt(
           Math.sin((lat - lat0) * rad / 2) ** 2 + Math.cos(lat * rad) * Math.cos(lat0 * rad) * Math.sin((lon - lon0) * rad / 2) ** 2
         ))))(item.center ?? item, vars.point) }}
       address: ${{ [item.tags['addr:housenumber'], item.tags['addr:street']].filter(Boolean).join(' ') || null }}
-      opening_hours: ${{ item.tags.opening_hours }}
-      website: ${{ item.tags.website }}
+      opening_hours: ${{ item.tags?.opening_hours }}
+      website: ${{ item.tags?.website }}
       latitude: ${{ item.lat ?? item.center?.lat }}
       longitude: ${{ item.lon ?? item.center?.lon }}
       url: https://www.openstreetmap.org/${{ item.type }}/${{ item.id }}

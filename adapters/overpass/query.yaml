@@ -35,11 +35,11 @@ pipeline:
   - map:
       id: "${{ ({ node: 'N', way: 'W', relation: 'R' }[item.type] ?? '') + (item.id ?? '') }}"
       type: ${{ item.type }}
-      name: ${{ item.tags.name }}
+      name: ${{ item.tags?.name }}
       latitude: ${{ item.lat ?? item.center?.lat }}
       longitude: ${{ item.lon ?? item.center?.lon }}
-      tags: ${{ item.tags }}
-      geometry: ${{ item.geometry }}
-      members: ${{ item.members }}
+      tags: ${{ item?.tags }}
+      geometry: ${{ item?.geometry }}
+      members: ${{ item?.members }}
 expect:
   required: [type]

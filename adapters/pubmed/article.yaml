@@ -38,7 +38,7 @@ pipeline:
       year: ${{ parseInt(item.DP) || null }}
       venue: ${{ (item.JT ?? item.BTI)?.[0] }}
       doi: ${{ item.AID?.find(id => id.endsWith(' [doi]'))?.slice(0, -6) }}
-      pmcid: ${{ item.PMC[0] }}
+      pmcid: ${{ item.PMC?.[0] }}
       types: ${{ item.PT ?? [] }}
       mesh: ${{ item.MH ?? [] }}
       abstract: ${{ item.AB?.join('\n\n') }}

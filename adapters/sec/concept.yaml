@@ -50,7 +50,7 @@ pipeline:
   - sort: { by: end, order: desc }
   - limit: ${{ args.limit }}
   - map:
-      start: ${{ item.start }}
+      start: ${{ item?.start }}
       end: ${{ item.end }}
       value: ${{ item.val }}
       unit: ${{ item.unit }}

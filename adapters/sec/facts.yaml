@@ -46,7 +46,7 @@ pipeline:
       title: ${{ item.label }}
       value: ${{ item.val }}
       unit: ${{ item.unit }}
-      start: ${{ item.start }}
+      start: ${{ item?.start }}
       end: ${{ item.end }}
       form: ${{ item.form }}
       filed: ${{ item.filed }}

@@ -36,8 +36,8 @@ pipeline:
       year: ${{ item.citingPaper.year }}
       venue: ${{ item.citingPaper.venue }}
       citations: ${{ item.citingPaper.citationCount }}
-      doi: ${{ item.citingPaper.externalIds.DOI }}
-      arxiv: ${{ item.citingPaper.externalIds.ArXiv }}
+      doi: ${{ item.citingPaper.externalIds?.DOI }}
+      arxiv: ${{ item.citingPaper.externalIds?.ArXiv }}
       url: ${{ item.citingPaper.url }}
 expect:
   # A paper known only from a reference list has no id.

@@ -33,8 +33,8 @@ pipeline:
       year: ${{ item.year }}
       venue: ${{ item.venue }}
       citations: ${{ item.citationCount }}
-      doi: ${{ item.externalIds.DOI }}
-      arxiv: ${{ item.externalIds.ArXiv }}
+      doi: ${{ item.externalIds?.DOI }}
+      arxiv: ${{ item.externalIds?.ArXiv }}
       url: ${{ item.url }}
       published: ${{ item.publicationDate }}
       references: ${{ item.referenceCount }}

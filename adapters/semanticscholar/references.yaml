@@ -41,8 +41,8 @@ pipeline:
       year: ${{ item.citedPaper.year }}
       venue: ${{ item.citedPaper.venue }}
       citations: ${{ item.citedPaper.citationCount }}
-      doi: ${{ item.citedPaper.externalIds.DOI }}
-      arxiv: ${{ item.citedPaper.externalIds.ArXiv }}
+      doi: ${{ item.citedPaper.externalIds?.DOI }}
+      arxiv: ${{ item.citedPaper.externalIds?.ArXiv }}
       url: ${{ item.citedPaper.url }}
 expect:
   # A paper known only from a reference list has no id.

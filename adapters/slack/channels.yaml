@@ -43,7 +43,7 @@ pipeline:
   - map:
       id: ${{ item.id }}
       name: ${{ item.name }}
-      members: ${{ item.num_members }}
+      members: ${{ item?.num_members }}
       private: ${{ item.is_private }}
       joined: ${{ item.is_member }}
       topic: ${{ item.topic?.value || item.purpose?.value | replace('&lt;', '<') | replace('&gt;', '>') | replace('&amp;', '&') }}

@@ -44,7 +44,7 @@ pipeline:
   - map:
       ts: ${{ item.ts }}
       author: ${{ item.user ?? item.username ?? item.bot_id }}
-      text: ${{ item.text | replace('&lt;', '<') | replace('&gt;', '>') | replace('&amp;', '&') }}
+      text: ${{ item?.text | replace('&lt;', '<') | replace('&gt;', '>') | replace('&amp;', '&') }}
       replies: ${{ item.reply_count ?? 0 }}
       created_at: ${{ item.ts | int | date_iso }}
 expect:

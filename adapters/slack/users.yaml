@@ -40,9 +40,9 @@ pipeline:
   - map:
       id: ${{ item.id }}
       username: ${{ item.profile?.display_name || item.name }}
-      name: ${{ item.profile.real_name }}
-      email: ${{ item.profile.email }}
+      name: ${{ item.profile?.real_name }}
+      email: ${{ item.profile?.email }}
       bot: ${{ item.is_bot }}
-      timezone: ${{ item.tz }}
+      timezone: ${{ item?.tz }}
 expect:
   required: [id, username]

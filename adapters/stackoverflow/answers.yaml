@@ -36,7 +36,7 @@ pipeline:
     retry: 2
   - map:
       id: ${{ item.answer_id }}
-      author: ${{ item.owner.display_name | strip_html }}
+      author: ${{ item.owner?.display_name | strip_html }}
       score: ${{ item.score }}
       accepted: ${{ item.is_accepted }}
       # Not `strip_html`, which would put code on one line and drop link targets.

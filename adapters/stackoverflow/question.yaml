@@ -28,10 +28,10 @@ pipeline:
         ${{ item.title
           ?.replace(/&(?:#(x[\da-fA-F]+|\d+)|(amp|lt|gt|quot|nbsp));/g, (_, code, name) =>
             name ? { amp: '&', lt: '<', gt: '>', quot: '"', nbsp: ' ' }[name] : String.fromCodePoint(Number('0' + code))) }}
-      author: ${{ item.owner.display_name | strip_html }}
+      author: ${{ item.owner?.display_name | strip_html }}
       score: ${{ item.score }}
       answers: ${{ item.answer_count }}
-      accepted: ${{ item.accepted_answer_id !== undefined }}
+      accepted: ${{ item?.accepted_answer_id !== undefined }}
       tags: ${{ item.tags }}
       created_at: ${{ item.creation_date | date_iso }}
       url: ${{ item.link }}

@@ -20,7 +20,7 @@ pipeline:
   - map:
       id: ${{ item.id }}
       name: ${{ item.name }}
-      parent: ${{ item.parent_id }}
+      parent: ${{ item?.parent_id }}
       url: ${{ 'https://app.todoist.com/app/project/' + item.id }}
 expect:
   required: [id, name]

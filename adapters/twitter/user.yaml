@@ -27,8 +27,8 @@ pipeline:
       id: ${{ item.id }}
       username: ${{ item.username }}
       name: ${{ item.name }}
-      bio: ${{ item.description }}
-      location: ${{ item.location }}
+      bio: ${{ item?.description }}
+      location: ${{ item?.location }}
       followers: ${{ item.public_metrics.followers_count }}
       following: ${{ item.public_metrics.following_count }}
       # X's guides and its OpenAPI description name this count differently.

@@ -77,6 +77,6 @@ pipeline:
           }
         })(item) }}
       unit: ${{ vars.labels[item.unit] ?? item.unit }}
-      value_id: ${{ item.value.id }}
+      value_id: ${{ item.value?.id }}
 expect:
   required: [property_id, value]

@@ -31,8 +31,8 @@ pipeline:
   - limit: ${{ args.limit }}
   - map:
       id: ${{ item.id }}
-      label: ${{ item.display.label.value }}
-      description: ${{ item.display.description.value }}
+      label: ${{ item.display.label?.value }}
+      description: ${{ item.display.description?.value }}
       url: https://www.wikidata.org/wiki/${{ item.title }}
 expect:
   required: [id]

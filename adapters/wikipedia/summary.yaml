@@ -27,7 +27,7 @@ pipeline:
     retry: 2
   - map:
       title: ${{ item.titles?.normalized ?? item.title }}
-      description: ${{ item.description }}
+      description: ${{ item?.description }}
       extract: "${{ item.extract ?? (item.type === 'no-extract' ? '' : null) }}"
       url: ${{ item.content_urls.desktop.page }}
 expect:

@@ -26,7 +26,7 @@ pipeline:
       channel: ${{ item.snippet.channelTitle }}
       channel_id: ${{ item.snippet.channelId }}
       description: ${{ item.snippet.description }}
-      duration: ${{ item.contentDetails.duration }}
+      duration: ${{ item.contentDetails?.duration }}
       # Counts arrive as text, and a hidden one is absent.
       views: ${{ item.statistics?.viewCount && Number(item.statistics.viewCount) }}
       likes: ${{ item.statistics?.likeCount && Number(item.statistics.likeCount) }}

@@ -21,12 +21,12 @@ pipeline:
       authors: ${{ item.metadata.creators?.map(creator => creator.name).join('; ') }}
       published: ${{ item.metadata.publication_date }}
       type: ${{ item.metadata.resource_type.type }}
-      doi: ${{ item.doi }}
+      doi: ${{ item?.doi }}
       downloads: ${{ item.stats.downloads }}
       url: https://zenodo.org/records/${{ item.id }}
-      version: ${{ item.metadata.version }}
+      version: ${{ item.metadata?.version }}
       access: ${{ item.metadata.access_right }}
-      license: ${{ item.metadata.license.id }}
+      license: ${{ item.metadata.license?.id }}
       files: "${{ (item.files ?? []).map(file => ({ name: file.key, size: file.size, checksum: file.checksum, url: file.links?.self })) }}"
       # `strip_html` alone would take an escaped `<` for the start of a tag.
       description: ${{ item.metadata.description | replace('</?(?:jats:)?(?:p|br|li|div|title|h\d)\b[^>]*>', ' ') | replace('</?[a-zA-Z][^>]*>') | replace('&lt;|<', '[lt]') | strip_html | replace('\[lt\]', '<') | default(null) }}

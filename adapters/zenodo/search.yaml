@@ -30,7 +30,7 @@ pipeline:
       authors: ${{ item.metadata.creators?.slice(0, 10).map(creator => creator.name).join('; ') }}
       published: ${{ item.metadata.publication_date }}
       type: ${{ item.metadata.resource_type.type }}
-      doi: ${{ item.doi }}
+      doi: ${{ item?.doi }}
       downloads: ${{ item.stats.downloads }}
       url: https://zenodo.org/records/${{ item.id }}
 expect:

@@ -186,21 +186,37 @@ impl Brief {
         unreachable!("the last round returns")
     }
 
+    /// Restores the call by its baseline. If that explains nothing, as when the adapter has
+    /// never worked, the shape that its own paths imply is tried.
+    async fn investigate(&self, job: &Job<'_>, tape: &Tape) -> Result<Restored> {
+        let known = self.baseline(job).await.unwrap_or_default();
+        let first = self.restore(job, tape, &known).await?;
+        let Restored { changes, differences, pass, .. } = &first;
+        let is_amiss = pass
+            .result
+            .as_ref()
+            .map_or_else(drift::may_be_drift, |_| !pass.seen.absences.is_empty());
+        let is_explained = !(changes.is_empty() && differences.moves.is_empty())
+            || differences.losses.iter().any(|(_, it)| !it.was_optional);
+        if !is_amiss || is_explained || pass.seen.shapes.is_empty() {
+            return Ok(first);
+        }
+        let mut open = None;
+        for is_list in [true, false] {
+            let implied = self.restore(job, tape, &implied::baseline(job.adapter, is_list)).await?;
+            let Differences { moves, losses, .. } = &implied.differences;
+            if !moves.is_empty() && implied.pass.result.is_ok() {
+                return Ok(implied);
+            }
+            let has_leads = losses.iter().any(|(_, it)| !it.candidates.is_empty());
+            open = open.or(has_leads.then_some(implied));
+        }
+        Ok(open.unwrap_or(first))
+    }
+
     async fn propose(&self, job: Job<'_>) -> Result<(Proposal, Vec<Value>)> {
         let tape = Tape::new(TAPE_BYTES);
-        let restored = match self.baseline(&job).await {
-            Some(known) => self.restore(&job, &tape, &known).await?,
-            None => {
-                let as_list =
-                    self.restore(&job, &tape, &implied::baseline(job.adapter, true)).await?;
-                match as_list.pass.result {
-                    Ok(_) => as_list,
-                    Err(_) => {
-                        self.restore(&job, &tape, &implied::baseline(job.adapter, false)).await?
-                    }
-                }
-            }
-        };
+        let restored = self.investigate(&job, &tape).await?;
         let Restored { adapter, mut changes, differences, open, pass: Pass { result, seen } } =
             restored;
         let (working, truth) = (job.of(&adapter), outcome(result.clone()));
@@ -210,7 +226,8 @@ impl Brief {
         let (mut lacking, mut remarks) = (open, Vec::new());
         for (loss, _) in differences.felt_losses(&working, &tape, &truth).await {
             let finding = differences.of_loss(loss);
-            let is_optional = !differences.is_telling && differences.is_dispensable(&loss.path);
+            let is_optional =
+                !differences.is_telling(&loss.path) && differences.is_dispensable(&loss.path);
             match is_optional && loss.candidates.is_empty() {
                 true => remarks.push(finding),
                 false => lacking.push(finding),

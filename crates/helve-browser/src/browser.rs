@@ -21,6 +21,7 @@ use helve_exec::har::Observed;
 use helve_exec::policy::{Fence, Locals};
 use helve_net::Tollgate;
 use helve_ui::Refs;
+use helve_ui::trail::Step;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
@@ -45,6 +46,8 @@ pub(crate) struct Setup {
     /// Where downloads go, if the browser is on this machine.
     pub(crate) downloads: Option<PathBuf>,
     pub(crate) keeps_all_traffic: bool,
+    /// Whether the replies that carry data are kept, for a later call to learn from.
+    pub(crate) keeps_data: bool,
     pub(crate) tollgate: Option<Tollgate>,
 }
 
@@ -75,6 +78,9 @@ pub(crate) struct State {
     pub(crate) network: Network,
     pub(crate) downloads: Downloads,
     pub(crate) redactor: Redactor,
+    /// The latest steps that have worked, and how many have in all.
+    pub(crate) trail: Vec<Step>,
+    pub(crate) steps_taken: usize,
     notices: Vec<String>,
     unsaid: usize,
     /// Whether every request is being held for the fence, and not just those of files.

@@ -74,6 +74,7 @@ impl Session {
             facts: provided.facts.clone(),
             downloads: provided.is_here.then(|| launch.downloads.clone()),
             keeps_all_traffic: launch.har.is_some(),
+            keeps_data: launch.idle_seconds.is_some(),
             tollgate,
         };
         let ready = timeout(READY_TIME, Browser::connect(provided.line, fence, setup)).await;

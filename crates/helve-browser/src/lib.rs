@@ -30,6 +30,9 @@ use std::ffi::OsStr;
 
 use helve_sys::background;
 
+pub use helve_ui::Address;
+pub use helve_ui::trail::Aim;
+
 pub use cookies::{Harvest, read_cookies, remove_profile, sign_in, site_profile_dir};
 pub use lease::Lease;
 pub use verbs::{Manner, SITE, flag_takes_value, is_launch_param, manner, operation, operations};

@@ -10,6 +10,7 @@ mod observe;
 pub(crate) mod pointer;
 mod script;
 mod surface;
+mod trail;
 mod tree;
 pub(crate) mod world;
 

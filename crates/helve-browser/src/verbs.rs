@@ -20,6 +20,7 @@ mod screenshot;
 pub(crate) mod scroll;
 mod session;
 pub(crate) mod snapshot;
+mod steps;
 pub(crate) mod tabs;
 pub(crate) mod text;
 pub(crate) mod wait;
@@ -34,6 +35,7 @@ use helve_core::{
 };
 use helve_exec::web::Url;
 use helve_exec::{Cx, Handler, Operation};
+use helve_ui::trail::Deed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -71,6 +73,7 @@ const ENTRIES: &[Entry] = &[
     Entry::both::<files::Download>(),
     Entry::both::<logs::Console>(),
     Entry::both::<logs::Network>(),
+    Entry::both::<steps::Steps>(),
     Entry::both::<evidence::Evidence>(),
     Entry::verb::<session::Start>("session-start"),
     Entry::verb::<session::List>("session-list"),
@@ -101,6 +104,9 @@ pub(crate) trait Task: Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// Whether a broken connection leaves it in doubt.
     const SENDS_INPUT: bool = false;
+
+    /// Whether it may change the page in a way that no step of an adapter repeats.
+    const LEAVES_GAP: bool = false;
 
     async fn perform(self, visit: &Visit) -> Result<Value>;
 }
@@ -285,10 +291,15 @@ impl Entry {
     const fn task<T: Task>() -> Self {
         let perform: Perform = |visit, args| {
             Box::pin(async {
-                serde_json::from_value::<T>(args)
-                    .map_err(|error| other_version(&error))?
-                    .perform(visit)
-                    .await
+                let task =
+                    serde_json::from_value::<T>(args).map_err(|error| other_version(&error))?;
+                let data = task.perform(visit).await?;
+                if T::LEAVES_GAP
+                    && let Ok(page) = visit.tab(None)
+                {
+                    page.note(Deed::Other { what: T::NAME.to_owned() });
+                }
+                Ok(data)
             })
         };
         Self { name: T::NAME, verb: None, task: Some(perform) }

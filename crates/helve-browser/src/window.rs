@@ -9,6 +9,7 @@ use helve_core::{Auth, Code, Error, Result};
 use helve_exec::Cx;
 use helve_exec::web::Url;
 use helve_ui::snapshot::Filter;
+use helve_ui::trail::Aim;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
@@ -16,9 +17,10 @@ use tokio::sync::Mutex;
 use crate::cookies::{self, site_profile};
 use crate::link::{Link, Purpose};
 use crate::options::Options;
+use crate::page::Target;
 use crate::provider::Kind;
 use crate::verbs::Task;
-use crate::verbs::click::Click;
+use crate::verbs::click::{Click, Hover};
 use crate::verbs::eval::Eval;
 use crate::verbs::fill::Fill;
 use crate::verbs::logs::{Body, Replies};
@@ -46,6 +48,13 @@ pub struct Reply {
 
 fn css(selector: &str) -> String {
     format!("css={selector}")
+}
+
+fn target(aim: Aim) -> Target {
+    match aim {
+        Aim::Named(address) => Target::Named(address),
+        Aim::Selector(selector) => Target::Selector(selector),
+    }
 }
 
 fn text(value: Value) -> String {
@@ -132,9 +141,14 @@ impl Window {
         Ok(self.ask(cx, &Eval { script, max_chars }).await?["value"].take())
     }
 
-    /// Clicks the first shown match.
-    pub async fn click(&self, cx: &Cx, selector: &str) -> Result<()> {
-        self.ask(cx, &Click { target: css(selector), ..Click::default() }).await.map(drop)
+    /// Clicks an element. Of a selector's matches, that is the first that is shown.
+    pub async fn click(&self, cx: &Cx, aim: Aim) -> Result<()> {
+        self.ask(cx, &Click { target: target(aim).into(), ..Click::default() }).await.map(drop)
+    }
+
+    /// Moves the pointer over an element.
+    pub async fn hover(&self, cx: &Cx, aim: Aim) -> Result<()> {
+        self.ask(cx, &Hover { target: target(aim) }).await.map(drop)
     }
 
     /// Clicks a point in the window.
@@ -144,11 +158,11 @@ impl Window {
             .map(drop)
     }
 
-    /// Fills the first shown match, or else types into whatever has the focus.
-    pub async fn enter(&self, cx: &Cx, selector: Option<&str>, text: String) -> Result<()> {
-        match selector {
-            Some(selector) => {
-                self.ask(cx, &Fill { target: css(selector), value: text }).await.map(drop)
+    /// Fills an element, or else types into whatever has the focus.
+    pub async fn enter(&self, cx: &Cx, aim: Option<Aim>, text: String) -> Result<()> {
+        match aim {
+            Some(aim) => {
+                self.ask(cx, &Fill { target: target(aim).into(), value: text }).await.map(drop)
             }
             None => self.ask(cx, &Type { text }).await.map(drop),
         }
@@ -186,6 +200,17 @@ impl Window {
         )
         .await
         .map(drop)
+    }
+
+    /// Waits until the page shows `text`, or with `gone` does not, and its address holds `url`.
+    pub async fn wait_until(
+        &self,
+        cx: &Cx,
+        (text, gone): (Option<String>, bool),
+        url: Option<String>,
+        ms: u64,
+    ) -> Result<()> {
+        self.ask(cx, &Wait { ms: Some(ms), text, gone, url, ..Wait::default() }).await.map(drop)
     }
 
     /// The page's outline.

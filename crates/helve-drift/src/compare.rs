@@ -3,8 +3,6 @@
 //! A part moves within its own row, or within the reply if it is in no list. So the reply
 //! is settled first, and then the rows of each list, which by then is back in its old place.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use crate::heirs::{self, Fit, Verdict};
@@ -15,6 +13,9 @@ use crate::{Basis, Kind, Move, Path, Shape};
 
 /// The most parts of one row that are looked for.
 const MAX_LOST: usize = 200;
+
+/// The most fields of a container that are looked for in another.
+const MAX_COMPARED: usize = 24;
 
 /// With more new parts than lost ones by this many, the old shape was not the whole story.
 const MAX_SURPLUS: usize = 3;
@@ -106,12 +107,16 @@ fn unmatched<'a>(
     }
 }
 
-fn likeness(old: &Part<'_>, new: &Part<'_>) -> Likeness {
+/// `is_known` says that what is new in today's row was really not there before.
+fn likeness(old: &Part<'_>, new: &Part<'_>, is_known: bool) -> Likeness {
     let Move { old: old_keys, new: new_keys, within, .. } =
         Move::between(&old.path, &new.path, Basis::Name);
-    let [all_old, all_new] = [old_keys, new_keys].map(|keys| names::words(&keys.join(" ")));
-    // Under another object that was there before, the same name means something else.
-    let is_elsewhere = new.kept > within.len() + usize::from(old.kept > within.len());
+    let [all_old, all_new] = [&old_keys, &new_keys].map(|keys| names::words(&keys.join(" ")));
+    // Under another object that was, or may have been, there before, the same name means
+    // something else.
+    let mut added = new_keys.iter().rev().skip(1).filter(|key| !old_keys.contains(key));
+    let is_elsewhere = new.kept > within.len() + usize::from(old.kept > within.len())
+        || !(is_known || added.all(|key| names::is_wrapper(key)));
     match (names::likeness(&all_old, &all_new), names::likeness(&old.name, &new.name)) {
         (Likeness::Same, _) => Likeness::Exact,
         (_, Likeness::Same) if is_elsewhere => Likeness::Near,
@@ -119,13 +124,19 @@ fn likeness(old: &Part<'_>, new: &Part<'_>) -> Likeness {
     }
 }
 
-/// Whether most of the old part's fields are in the new one, under some spelling.
+/// Whether most of the old part's fields are in the new one. The rows of a list may have
+/// been renamed and nested as well.
 fn has_fields(old: &Part<'_>, new: &Part<'_>) -> bool {
-    let spelled = |part: &Part<'_>| -> BTreeSet<_> {
-        part.record().names().map(|name| names::words(name).concat()).collect()
-    };
-    let (old, new) = (spelled(old), spelled(new));
-    !old.is_empty() && old.intersection(&new).count() * 2 > old.len()
+    if old.record().fields.is_empty() || new.record().fields.is_empty() {
+        return false;
+    }
+    let (is_list, row) = (!old.is_object(), new.record());
+    let nested = row.fields.values().filter(|_| is_list).flat_map(Shape::names);
+    let theirs: Vec<_> = row.names().chain(nested).map(names::words).collect();
+    let least = if is_list { Likeness::Akin } else { Likeness::Same };
+    let is_there = |own: &Vec<String>| theirs.iter().any(|it| names::likeness(own, it) >= least);
+    let own: Vec<_> = old.record().names().map(names::words).take(MAX_COMPARED).collect();
+    own.iter().filter(|it| is_there(it)).count() * 2 > own.len()
 }
 
 struct Search<'a> {
@@ -144,7 +155,7 @@ impl Search<'_> {
         if old.shape.clashes(new.shape) {
             return None;
         }
-        let name = likeness(old, new);
+        let name = likeness(old, new, is_whole && !old.shape.kinds.is_empty());
         let is_same_kind = old.shape.real_kinds().any(|kind| new.shape.kinds.contains(&kind));
         let is_untyped = [old, new].iter().any(|part| part.shape.real_kinds().next().is_none());
         let overlap = old.samples().overlap(&new.samples());
@@ -160,9 +171,14 @@ impl Search<'_> {
         let has_structure = has_fields(old, new);
         let may_be_last = is_whole && !old.shape.optional && is_same_kind;
         // An object that is merely new must not stand in the way of the lost one's fields.
+        // And a reply with nothing left of what it was may be another reply, such as an error.
         let is_plausible = match old.is_object() {
             true => is_alike,
-            false => may_be_last || is_alike || (is_untyped && name > Likeness::Apart),
+            false => {
+                (may_be_last && self.has_survivors(old))
+                    || is_alike
+                    || (is_untyped && name > Likeness::Apart)
+            }
         };
         let is_possible = name >= Likeness::Same
             || has_values
@@ -187,9 +203,7 @@ impl Search<'_> {
             return Ok(vec![chosen]);
         }
         let leaves = |parts: &[Part<'_>]| parts.iter().filter(|part| !part.is_object()).count();
-        // A reply with nothing left of what it was is another reply, such as an error.
-        let is_whole = leaves(&fresh) <= leaves(&lost) + MAX_SURPLUS
-            && (!scope.is_empty() || old.names().any(|name| today.fields.contains_key(name)));
+        let is_whole = leaves(&fresh) <= leaves(&lost) + MAX_SURPLUS;
 
         // Objects go first. One that has no heir may still have left its fields behind.
         let mut open: Vec<(&Part<'_>, Vec<usize>)> = Vec::new();
@@ -233,6 +247,11 @@ impl Search<'_> {
             })
         };
         Err(open.into_iter().filter_map(loss).collect())
+    }
+
+    fn has_survivors(&self, lost: &Part<'_>) -> bool {
+        lost.path.iter().any(|key| key == ITEMS)
+            || self.old.names().any(|name| self.today.fields.contains_key(name))
     }
 
     /// The keys that are now where a lost part was.

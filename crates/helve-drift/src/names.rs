@@ -11,6 +11,24 @@ const PASSING: &[&str] = &[
     "reason", "status", "warning", "warnings",
 ];
 
+/// Keys that only wrap a record, and say nothing of what it is.
+const WRAPPERS: &[&str] = &[
+    "_source",
+    "attributes",
+    "data",
+    "fields",
+    "node",
+    "payload",
+    "properties",
+    "response",
+    "result",
+];
+
+/// Whether a key only wraps a record.
+pub fn is_wrapper(key: &str) -> bool {
+    WRAPPERS.contains(&key)
+}
+
 /// How alike two names are. The greater is the more alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Likeness {

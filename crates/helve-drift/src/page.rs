@@ -59,12 +59,13 @@ pub enum Heir {
     Open(Vec<String>),
 }
 
-fn tag(node: &NodeRef<'_>) -> String {
+/// An element's tag.
+pub fn tag(node: &NodeRef<'_>) -> String {
     node.node_name().map(|name| name.to_string()).unwrap_or_default()
 }
 
 /// The selectors that name an element by something other than its tag or place.
-fn hooks(node: &NodeRef<'_>) -> Vec<String> {
+pub fn hooks(node: &NodeRef<'_>) -> Vec<String> {
     let is_word = |word: &&str| {
         word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && word.len() <= 60
@@ -78,7 +79,8 @@ fn hooks(node: &NodeRef<'_>) -> Vec<String> {
     classes.chain(named).collect()
 }
 
-fn elements<'a>(under: &NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
+/// The elements under one, in the order of the page.
+pub fn elements<'a>(under: &NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
     under.descendants().into_iter().filter(NodeRef::is_element)
 }
 

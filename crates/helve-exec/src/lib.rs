@@ -27,5 +27,5 @@ pub use executor::{Executor, Plan};
 pub use fill::Filled;
 pub use helve_sys::process::{Output, Program};
 pub use host::Host;
-pub use secrets::Redactor;
+pub use secrets::{MASK, Redactor, is_secret_name};
 pub use source::{Handler, Operation, Source};

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::policy::covers_host;
 
 /// What stands for a secret. In a recording it matches anything.
-pub(crate) const MASK: &str = "[redacted]";
+pub const MASK: &str = "[redacted]";
 
 /// Masking anything shorter would mangle ordinary text and hide nothing.
 const MIN_LENGTH: usize = 6;
@@ -42,7 +42,7 @@ pub(crate) struct Secrets(Vec<Secret>);
 
 /// Whether a parameter, field or argument of this name is likely to hold a secret.
 /// Narrower than for headers, since `key` and `page_token` are usually just data.
-pub(crate) fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     const ENDINGS: &[&str] = &[
         "accesskey",
         "accesstoken",
@@ -161,6 +161,13 @@ impl Redactor {
     /// How many passwords are remembered. The oldest goes first.
     const KEPT: usize = 256;
 
+    /// One that masks these, however many they are.
+    pub fn of(known: &[String]) -> Self {
+        let mut secrets = Secrets::default();
+        known.iter().for_each(|value| secrets.add(value, Secrecy::Known, None));
+        Self { passwords: VecDeque::new(), masker: secrets.masker(Secrecy::Known) }
+    }
+
     /// Whether `text` is a password, however short.
     pub fn knows(&self, text: &str) -> bool {
         self.passwords.iter().any(|known| known == text)
@@ -173,9 +180,7 @@ impl Redactor {
         }
         self.passwords.push_front(password.to_owned());
         self.passwords.truncate(Self::KEPT);
-        let mut secrets = Secrets::default();
-        self.passwords.iter().for_each(|password| secrets.add(password, Secrecy::Known, None));
-        self.masker = secrets.masker(Secrecy::Known);
+        self.masker = Self::of(self.passwords.make_contiguous()).masker;
     }
 
     /// Masks every string in `value`.

@@ -156,6 +156,11 @@ fn dialect(node: &Node) -> Result<Dialect> {
 }
 
 impl Adapter {
+    /// Reads a file that has no others beside it.
+    pub fn alone(id: OpId, text: &str) -> Result<Self> {
+        Self::parse(id, text, |_, _| Ok(None))
+    }
+
     /// The adapter that `text` would be, in the place of this one's file.
     pub fn revised(&self, text: &str) -> Result<Self> {
         let inherit = |key: &str, _| {

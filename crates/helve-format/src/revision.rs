@@ -13,7 +13,7 @@ use crate::template::{allows_absence, chains};
 const CONDITIONS: &[&str] = &["check", "condition", "each", "filter", "if", "until", "where"];
 
 /// Keys whose values are paths into the data.
-const PATHS: &[&str] = &["by", "has_more", "next", "rotate_on_field", "rows", "select"];
+const PATHS: &[&str] = &["by", "columns", "has_more", "next", "rotate_on_field", "rows", "select"];
 
 /// Keys whose values are lists of steps.
 const STEP_LISTS: &[&str] = &["pipeline", "then", "else", "do", "parallel"];

@@ -8,7 +8,7 @@ mod text;
 
 use helve_core::{Backend, Code, Error, Position, Result, spelling};
 
-pub use self::browser::{Browse, Capture, Trigger};
+pub use self::browser::{Browse, Capture, Element, Trigger};
 pub use self::http::{
     Download, Fetch, OAuth2, PageBy, Paginate, Rotation, WebSocket, WebSocketAuth,
 };
@@ -140,6 +140,7 @@ const ACTIONS: &[(&str, Read)] = &[
     ("evaluate", browser::evaluate),
     ("scroll", browser::scroll),
     ("click", browser::click),
+    ("hover", browser::hover),
     ("type", browser::type_text),
     ("press", browser::press),
     ("snapshot", browser::snapshot),

@@ -15,13 +15,10 @@ use helve_core::text::excerpt;
 use helve_core::{Code, Error};
 use serde::{Deserialize, Serialize};
 
-use crate::{Handle, Tree};
+use crate::{Address, Handle, Tree, address};
 
 /// The refs that one table keeps. Those shown longest ago go first.
 const KEPT: usize = 5000;
-
-/// Surroundings with more nodes than this are a page, not a row.
-const MAX_SURROUNDINGS: usize = 60;
 
 /// `e` and a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,6 +72,8 @@ struct Looks {
     /// Its scope, role and name.
     kind: u64,
     is_alone: bool,
+    /// Its place among those of its kind, from 1, if there are several.
+    nth: Option<usize>,
     /// The text around it, if no other of its kind has the same.
     surroundings: Option<u64>,
 }
@@ -83,6 +82,7 @@ struct Looks {
 struct Known {
     handle: Handle,
     looks: Looks,
+    address: Address,
     first_shown: u64,
     last_shown: u64,
 }
@@ -101,20 +101,11 @@ fn hash(value: impl std::hash::Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-/// The names in the smallest group that has more to say than the node at `at` does.
+/// The names around the node at `at`.
 fn surroundings(tree: &Tree, at: usize) -> Option<u64> {
-    let (nodes, own) = (tree.nodes(), &tree.nodes()[at]);
-    let groups = std::iter::successors(own.parent, |&above| nodes[above].parent)
-        .map(|above| &nodes[above..nodes[above].end])
-        .take_while(|group| group.len() <= MAX_SURROUNDINGS);
-    let mut hashes = groups.filter_map(|group| {
-        let names = || group.iter().map(|n| &n.name).filter(|n| !n.is_empty() && **n != own.name);
-        let is_telling =
-            |n: &crate::Node| !n.is_control() && !n.name.is_empty() || n.role == "link";
-        let says_more = group.iter().any(|n| is_telling(n) && n.name != own.name);
-        says_more.then(|| names().fold(0, |sum, name| hash((sum, name))))
-    });
-    hashes.next()
+    let ((group, _), own) = (address::surroundings(tree, at)?, &tree.nodes()[at]);
+    let names = group.iter().map(|n| &n.name).filter(|n| !n.is_empty() && **n != own.name);
+    Some(names.fold(0, |sum, name| hash((sum, name))))
 }
 
 fn looks(tree: &Tree) -> Vec<Looks> {
@@ -127,8 +118,10 @@ fn looks(tree: &Tree) -> Vec<Looks> {
         *kinds.entry(pair.0).or_default() += 1;
         *pairs.entry(pair).or_default() += 1;
     }
+    let mut counted = HashMap::<_, usize>::new();
     let looks = raw.iter().map(|pair @ &(kind, surroundings)| Looks {
         kind,
+        nth: (kinds[&kind] > 1).then(|| *counted.entry(kind).and_modify(|n| *n += 1).or_insert(1)),
         is_alone: tree.is_whole && kinds[&kind] == 1,
         surroundings: surroundings.filter(|_| pairs[pair] == 1),
     });
@@ -144,6 +137,11 @@ impl Refs {
     /// The element that a ref was last known to stand for.
     pub fn handle(&self, reference: Ref) -> Option<Handle> {
         self.known.get(&reference).map(|known| known.handle)
+    }
+
+    /// What a ref's element was when it was last shown.
+    pub fn address(&self, reference: Ref) -> Option<Address> {
+        self.known.get(&reference).map(|known| known.address.clone())
     }
 
     /// Makes the refs of a document or window stale for good.
@@ -217,7 +215,18 @@ impl Minter<'_> {
             false => Looks { is_alone: false, surroundings: None, ..self.looks[at] },
         };
         let first_shown = known.get(&reference).map_or(*clock, |known| known.first_shown);
-        known.insert(reference, Known { handle, looks, first_shown, last_shown: *clock });
+        let node = &self.tree.nodes()[at];
+        let piece =
+            node.pieces.iter().find(|(_, own)| *own == handle).filter(|_| node.pieces.len() > 1);
+        let near =
+            looks.nth.and(looks.surroundings).and_then(|_| address::surroundings(self.tree, at));
+        let address = Address {
+            role: node.role.clone(),
+            name: piece.map_or(&*node.name, |(at, _)| node.name[at.clone()].trim()).to_owned(),
+            near: near.map(|(_, text)| text.to_owned()),
+            nth: looks.nth.filter(|_| near.is_none()),
+        };
+        known.insert(reference, Known { handle, looks, address, first_shown, last_shown: *clock });
         reference
     }
 }

@@ -13,7 +13,8 @@ use helve_record::results::MIN_BUDGET;
 
 use crate::commands::{
     acp, add, agents, approvals, architecture, auth, delivery, describe, eject, ext, health, init,
-    lint, list, mcp, plan, policy, repair, result, runs, search, skills, sources, test, usage,
+    learn, lint, list, mcp, plan, policy, repair, result, runs, search, skills, sources, test,
+    usage,
 };
 use crate::render::Format;
 
@@ -73,6 +74,8 @@ pub(crate) enum Command {
     Ext(ext::Ext),
     /// Write a new adapter to start from
     Init(init::Init),
+    /// Write adapters from recorded traffic, or from a browser session
+    Learn(learn::Learn),
     /// Check adapter files without running them
     Lint(lint::Lint),
     /// Run adapters against their recorded traffic
@@ -179,7 +182,7 @@ pub(crate) struct Globals {
     #[arg(long, global = true)]
     pub(crate) allow_local: bool,
 
-    /// Save the call's HTTP traffic
+    /// Save the call's HTTP traffic; for `learn`, the traffic to read
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) har: Option<PathBuf>,
 

@@ -14,6 +14,7 @@ pub(crate) mod eject;
 pub(crate) mod ext;
 pub(crate) mod health;
 pub(crate) mod init;
+pub(crate) mod learn;
 pub(crate) mod lint;
 pub(crate) mod list;
 pub(crate) mod mcp;
@@ -47,6 +48,9 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
     match command {
         Command::Operation(words) if words[0] == helve_browser::SITE => {
             browser::dispatch(app, &words)
+        }
+        Command::Operation(words) if learn::is_old_name(&app, &words[0]) => {
+            learn::dispatch_old(app, &words)
         }
         Command::Operation(words) => {
             let before = app.globals.clone();
@@ -85,6 +89,7 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
         Command::Init(command) => present(&app, &name, |app| command.run(app)),
         Command::Lint(command) => present(&app, &name, |app| command.run(app)),
         Command::Test(command) => present(&app, &name, |app| command.run(app)),
+        Command::Learn(command) => present(&app, &name, |app| command.run(app)),
         Command::Eject(command) => present(&app, &name, |app| command.run(app)),
         Command::Repair(command) => command.dispatch(app),
         Command::Delivery(command) => present(&app, &name, |app| command.run(app)),

@@ -39,9 +39,8 @@ pub(crate) fn undo(moves: &[(usize, Move)], inlet: usize, data: &mut Value) {
 pub(crate) struct Differences {
     pub(crate) moves: Vec<(usize, Move)>,
     pub(crate) losses: Vec<(usize, Loss)>,
-    /// Whether the baseline tells what a reply always has: it comes from real calls, or
-    /// holds the same things as today's.
-    pub(crate) is_telling: bool,
+    is_same_data: bool,
+    is_remembered: bool,
     /// The step of the first reply that differs, and the top-level step that holds it.
     source: Option<(Position, usize)>,
     references: Vec<Reference>,
@@ -73,7 +72,7 @@ impl Differences {
             is_named(&it.old) || is_same_data || matches!(it.basis, Basis::Name | Basis::Choice)
         });
         all.losses.retain(|(_, it)| is_named(&it.path.0) || is_same_data);
-        all.is_telling = is_same_data || known.is_remembered;
+        (all.is_same_data, all.is_remembered) = (is_same_data, known.is_remembered);
         let first = all.moves.first().map(|it| it.0).or(all.losses.first().map(|it| it.0));
         for (index, top) in job.adapter.pipeline.chunks(1).enumerate().filter(|_| first.is_some()) {
             step::walk(top, &mut |step, _| {
@@ -97,6 +96,12 @@ impl Differences {
         };
         let best = self.references.iter().filter_map(agreement).max();
         self.references.iter().filter(|it| best.is_some() && agreement(it) == best).collect()
+    }
+
+    /// Whether the lack of an optional field is news: the very thing that had it has lost it,
+    /// or no row has what every real row so far had.
+    pub(crate) fn is_telling(&self, path: &Path) -> bool {
+        self.is_same_data || (self.is_remembered && path.0.iter().any(|key| key == "[]"))
     }
 
     /// Whether all that seems to read `path` is written with its absence in mind.
@@ -267,7 +272,7 @@ impl Changes {
             let has_candidates = !loss.candidates.is_empty();
             // A list that is left out when it is empty is not drift, and no more is a field
             // that the adapter can do without and that only a fixture had.
-            if is_needed || has_candidates || (differences.is_telling && !was_empty) {
+            if is_needed || has_candidates || (differences.is_telling(&loss.path) && !was_empty) {
                 changes.explains_failure |=
                     is_vague && (filled.is_ok() || has_candidates || is_needed);
                 changes.is_lasting |= known.is_remembered && (is_needed || has_candidates);

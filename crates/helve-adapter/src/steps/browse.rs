@@ -4,9 +4,10 @@ mod splice;
 
 use std::time::{Duration, Instant};
 
+use helve_browser::{Address, Aim};
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Result};
-use helve_format::step::{Browse, Capture, Trigger};
+use helve_format::step::{Browse, Capture, Element, Trigger};
 use helve_format::template::Template;
 use serde_json::{Value, json};
 
@@ -51,10 +52,20 @@ pub(super) async fn run<'a>(scope: Scope<'a>, step: &'a Browse) -> Result<Option
             }
         }
         Browse::Reveal(selector) => window.reveal(cx, &scope.text(selector)?).await?,
-        Browse::Click(selector) => window.click(cx, &scope.text(selector)?).await?,
+        Browse::Until { text, gone, url, timeout_ms } => {
+            window.wait_until(cx, (given(text)?, *gone), given(url)?, *timeout_ms).await?;
+        }
+        Browse::Click(element) => window.click(cx, aim(scope, element)?).await?,
+        Browse::Hover(element) => window.hover(cx, aim(scope, element)?).await?,
         Browse::ClickAt(x, y) => window.click_at(cx, *x, *y).await?,
-        Browse::Type { text, selector, submit } => {
-            window.enter(cx, given(selector)?.as_deref(), scope.text(text)?).await?;
+        Browse::Type { text, field, submit } => {
+            window
+                .enter(
+                    cx,
+                    field.as_ref().map(|field| aim(scope, field)).transpose()?,
+                    scope.text(text)?,
+                )
+                .await?;
             if *submit {
                 window.press(cx, vec!["Enter".to_owned()]).await?;
             }
@@ -77,6 +88,18 @@ pub(super) async fn run<'a>(scope: Scope<'a>, step: &'a Browse) -> Result<Option
         }
     }
     Ok(None)
+}
+
+fn aim<'a>(scope: Scope<'a>, element: &'a Element) -> Result<Aim> {
+    Ok(match element {
+        Element::Selector(css) => Aim::Selector(scope.text(css)?),
+        Element::Named { role, name, near, nth } => Aim::Named(Address {
+            role: role.clone(),
+            name: scope.text(name)?,
+            near: near.as_ref().map(|near| scope.text(near)).transpose()?,
+            nth: nth.and_then(|nth| nth.try_into().ok()),
+        }),
+    })
 }
 
 /// The first of these that the page lacks.
@@ -117,7 +140,9 @@ async fn fire<'a>(scope: Scope<'a>, trigger: &'a Trigger) -> Result<()> {
         Trigger::Navigate(url) => {
             window.navigate(cx, scope.text(url)?.trim(), None).await.map(drop)
         }
-        Trigger::Click(selector) => window.click(cx, scope.text(selector)?.trim()).await,
+        Trigger::Click(selector) => {
+            window.click(cx, Aim::Selector(scope.text(selector)?.trim().to_owned())).await
+        }
         Trigger::Evaluate(script) => evaluate(scope, script).await.map(drop),
         Trigger::Scroll => window.scroll(cx, "down").await.map(drop),
         Trigger::Store { framework, store, action, args } => {

@@ -69,6 +69,10 @@ pub(super) async fn run<'a>(
                 return Err(drift::miss(message, [&plan.rows], drift::keys(&other)));
             }
         };
+        let page = match plan.columns.as_ref().filter(|_| !page.is_empty()) {
+            Some(path) => named(page, &shape::take(&mut body, path)?),
+            None => page,
+        };
         let count = page.len() as u64;
         if count > 0 && !seen.insert(hasher.hash_one(&page)) {
             warn("stopped paging: the service repeated a page".to_owned());
@@ -108,6 +112,14 @@ pub(super) async fn run<'a>(
         });
     }
     Ok(rows.into())
+}
+
+/// Each row that is a list of values, as an object.
+fn named(page: Vec<Value>, columns: &Value) -> Vec<Value> {
+    let names = || json::rows(columns).iter().map(value::to_text);
+    let row =
+        |row| if let Value::Array(values) = row { names().zip(values).collect() } else { row };
+    page.into_iter().map(row).collect()
 }
 
 fn at<'a>(body: &'a Value, path: &str) -> Option<&'a Value> {

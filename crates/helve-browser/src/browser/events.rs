@@ -265,11 +265,12 @@ impl Browser {
         event: &Event<'_>,
     ) {
         let keeps_bodies = self.setup.keeps_all_traffic || state.network.recorders > 0;
+        let has_room = self.setup.keeps_data && state.network.has_room_for_data();
         let Some(exchange) = state.network.take(tab, name, event, self.setup.keeps_all_traffic)
         else {
             return;
         };
-        if exchange.has_body && keeps_bodies {
+        if exchange.has_body && (keeps_bodies || (has_room && exchange.may_carry_data())) {
             tokio::spawn(self.keep_body(exchange));
         }
         // The browser knows only that its proxy said no.

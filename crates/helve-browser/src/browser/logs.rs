@@ -21,6 +21,10 @@ const KEPT_FOR_HAR: usize = 50_000;
 const MAX_MESSAGE_CHARS: usize = 2000;
 const MAX_BODIES_BYTES: usize = 128 << 20;
 
+/// The largest reply, as sent, and the most bytes in all, that a session keeps unasked.
+const MAX_DATA_BYTES: u64 = 1 << 20;
+const MAX_ALL_DATA_BYTES: usize = 16 << 20;
+
 #[derive(Clone, Serialize)]
 pub(crate) struct Message {
     #[serde(skip)]
@@ -121,6 +125,8 @@ pub(crate) struct Network {
     body_bytes: usize,
     /// By tab, where its log was last cleared.
     cleared: HashMap<String, u64>,
+    /// The names of the cookies of requests, which may be told before the requests are.
+    cookies: VecDeque<(String, String)>,
 }
 
 fn pairs(headers: &Value) -> Vec<(String, String)> {
@@ -136,6 +142,10 @@ impl Exchange {
     /// Whether it is for its tab's top document.
     pub(crate) fn is_page(&self) -> bool {
         self.frame == self.tab && self.kind == "Document"
+    }
+
+    pub(super) fn may_carry_data(&self) -> bool {
+        (self.is_page() || matches!(&*self.kind, "Fetch" | "XHR")) && self.bytes <= MAX_DATA_BYTES
     }
 
     fn answer(&mut self, response: &Value) {
@@ -186,6 +196,23 @@ impl Network {
         }
     }
 
+    pub(super) fn has_room_for_data(&self) -> bool {
+        self.body_bytes < MAX_ALL_DATA_BYTES
+    }
+
+    /// Notes which cookies a request carries, and none of their values.
+    fn note_cookies(&mut self, params: &Value) {
+        let headers = pairs(&params["headers"]);
+        let sent = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("cookie"));
+        let names =
+            sent.flat_map(|(_, all)| all.split(';')).filter_map(|it| it.trim().split_once('='));
+        let names: Vec<_> = names.map(|(name, _)| format!("{name}=")).collect();
+        if !names.is_empty() {
+            self.cookies.truncate(KEPT);
+            self.cookies.push_front((text(&params["requestId"]).to_owned(), names.join("; ")));
+        }
+    }
+
     fn latest(&mut self, params: &Value) -> Option<&mut Exchange> {
         self.exchanges.iter_mut().rfind(|exchange| exchange.id == params["requestId"])
     }
@@ -198,6 +225,9 @@ impl Network {
         event: &Event<'_>,
         keeps_all: bool,
     ) -> Option<&mut Exchange> {
+        if name == "requestWillBeSentExtraInfo" {
+            self.note_cookies(&event.params());
+        }
         ["requestWillBeSent", "responseReceived", "loadingFinished", "loadingFailed"]
             .contains(&name)
             .then_some(())?;
@@ -206,7 +236,13 @@ impl Network {
             self.begin(tab, event.session, &params, if keeps_all { KEPT_FOR_HAR } else { KEPT });
             return None;
         }
+        let told = self.cookies.iter().position(|(id, _)| *id == params["requestId"]);
+        let cookies = told.and_then(|at| self.cookies.remove(at));
         let exchange = self.latest(&params)?;
+        exchange
+            .observed
+            .request_headers
+            .extend(cookies.map(|(_, names)| ("Cookie".to_owned(), names)));
         // The request for a frame ends in the process that the frame has moved to.
         event.session.clone_into(&mut exchange.session);
         match name {

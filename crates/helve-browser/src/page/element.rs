@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Result};
-use helve_ui::{Handle, Ref};
+use helve_ui::{Address, Handle, Ref};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -24,6 +24,10 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) const RETRY: Duration = Duration::from_millis(50);
 
 const SELECTOR_PREFIX: &str = "css=";
+const ADDRESS_PREFIX: &str = "address=";
+
+/// How long an element that an adapter names gets to appear, since its page may be loading.
+const ARRIVAL_TIME: Duration = Duration::from_secs(5);
 
 /// What names an element.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,12 +36,17 @@ pub(crate) enum Target {
     Ref(Ref),
     /// The first shown match in the top document.
     Selector(String),
+    /// The one element of a role and name, as an adapter's step gives it.
+    Named(Address),
 }
 
 impl TryFrom<String> for Target {
     type Error = String;
 
     fn try_from(word: String) -> Result<Self, String> {
+        if let Some(Ok(address)) = word.strip_prefix(ADDRESS_PREFIX).map(serde_json::from_str) {
+            return Ok(Self::Named(address));
+        }
         match word.strip_prefix(SELECTOR_PREFIX) {
             Some(selector) => Ok(Self::Selector(selector.to_owned())),
             None => word
@@ -50,7 +59,10 @@ impl TryFrom<String> for Target {
 
 impl From<Target> for String {
     fn from(target: Target) -> Self {
-        target.to_string()
+        match target {
+            Target::Named(address) => format!("{ADDRESS_PREFIX}{}", json!(address)),
+            other => other.to_string(),
+        }
     }
 }
 
@@ -58,6 +70,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ref(reference) => reference.fmt(f),
+            Self::Named(address) => address.fmt(f),
             Self::Selector(selector) => write!(f, "{SELECTOR_PREFIX}{selector}"),
         }
     }
@@ -67,6 +80,9 @@ impl Target {
     pub(crate) fn missing(&self) -> Error {
         match self {
             Self::Ref(reference) => reference.stale(),
+            Self::Named(address) => {
+                Error::new(Code::NotFound, format!("the page has no {address}"))
+            }
             Self::Selector(selector) => Error::new(
                 Code::NotFound,
                 format!("no element matches `{}`", excerpt(selector, 200)),
@@ -166,6 +182,21 @@ impl<'a> Page<'a> {
         }
     }
 
+    async fn by_address(&'a self, address: &Address) -> Result<Option<Element<'a>>> {
+        let deadline = Instant::now() + ARRIVAL_TIME.min(self.visit.time_left());
+        loop {
+            match self.tree(Extent::Whole).await.and_then(|tree| address.find(&tree)) {
+                Err(error)
+                    if (error.retryable || error.code == Code::NotFound)
+                        && Instant::now() < deadline =>
+                {
+                    sleep(RETRY).await
+                }
+                found => return self.resolve(found?).await,
+            }
+        }
+    }
+
     /// Whether an element that matches is shown, or `None` if there is none.
     pub(crate) async fn shows(&self, selector: &str) -> Result<Option<bool>> {
         let found = self.call("shows", &[selector.into()]).await;
@@ -203,6 +234,7 @@ impl<'a> Page<'a> {
         let found = match target {
             Target::Ref(reference) => self.by_ref(*reference).await,
             Target::Selector(selector) => self.by_selector(selector).await,
+            Target::Named(address) => self.by_address(address).await,
         };
         found?.ok_or_else(|| target.missing())
     }

@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use helve_core::{Error, Result};
 use helve_ui::Refs;
-use helve_ui::plan::{self, Action, Observation, Surface};
+use helve_ui::plan::{self, Action, Expectation, Observation, Surface};
+use helve_ui::trail::Deed;
 
 use super::pointer::Stroke;
 use super::{Extent, Page, Target};
@@ -38,22 +39,25 @@ impl Surface for Page<'_> {
         match action {
             Action::Click { target, button, num_clicks, modifiers } => {
                 let modifiers = plan::held(modifiers).map_err(Error::invalid_input)?;
-                self.click(
-                    &Target::Ref(*target),
-                    Stroke { button: *button, count: *num_clicks, modifiers },
-                )
-                .await
+                let stroke = Stroke { button: *button, count: *num_clicks, modifiers };
+                self.take_click(&Target::Ref(*target), stroke).await
             }
-            Action::Hover { target } => self.hover(&Target::Ref(*target)).await,
-            Action::Fill { target, value } => self.fill(&Target::Ref(*target), value).await,
-            Action::Type { text } => self.type_text(text).await,
+            Action::Hover { target } => self.take_hover(&Target::Ref(*target)).await,
+            Action::Fill { target, value } => self.take_fill(&Target::Ref(*target), value).await,
+            Action::Type { text } => {
+                self.doing(Deed::Type { text: Some(text.clone()) }, self.type_text(text)).await
+            }
             Action::Key { chords, repeat } => {
-                self.press(chords, usize::try_from(*repeat.clamp(&1, &MAX_REPEAT)).unwrap_or(1))
-                    .await
+                let times = usize::try_from(*repeat.clamp(&1, &MAX_REPEAT)).unwrap_or(1);
+                self.take_keys(chords, times).await
             }
             Action::ScrollTo { target } => self.scroll_to(&Target::Ref(*target)).await,
             Action::Wait { .. } => Ok(()),
         }
+    }
+
+    fn verified(&self, expectation: &Expectation) {
+        expectation.sights().into_iter().for_each(|sight| self.note(sight));
     }
 
     fn with_refs<T>(&self, work: impl FnOnce(&mut Refs) -> T) -> Option<T> {

@@ -60,6 +60,11 @@ impl Task for Act {
             page.activate();
         }
         let _turn = page.turn().await?;
-        plan::run(&page, &plan).await.map(|report| json!(report))
+        let before = visit.browser.state().steps_taken;
+        let report = plan::run(&page, &plan).await?;
+        if report.outcome == Outcome::Didnt {
+            page.retract(before);
+        }
+        Ok(json!(report))
     }
 }

@@ -5,6 +5,7 @@ use helve_core::{Error, Param, ParamType, Result};
 use helve_exec::Cx;
 use helve_ui::keys::Chord;
 use helve_ui::plan::{self, Button};
+use helve_ui::trail::Deed;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -86,10 +87,13 @@ impl Task for Click {
         let _turn = page.turn().await?;
         match place {
             Place::Element(target) => {
-                page.click(&target, stroke).await.map(|()| json!({ "clicked": target }))
+                page.take_click(&target, stroke).await.map(|()| json!({ "clicked": target }))
             }
             Place::Point(x, y) => page
-                .click_at([x.into(), y.into()], stroke)
+                .doing(
+                    Deed::Other { what: format!("a click at ({x}, {y})") },
+                    page.click_at([x.into(), y.into()], stroke),
+                )
                 .await
                 .map(|()| json!({ "x": x, "y": y })),
         }
@@ -98,8 +102,8 @@ impl Task for Click {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Hover {
-    target: Target,
+pub(crate) struct Hover {
+    pub(crate) target: Target,
 }
 
 #[async_trait]
@@ -127,6 +131,6 @@ impl Task for Hover {
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.page()?;
         let _turn = page.turn().await?;
-        page.hover(&self.target).await.map(|()| json!({ "hovered": self.target }))
+        page.take_hover(&self.target).await.map(|()| json!({ "hovered": self.target }))
     }
 }

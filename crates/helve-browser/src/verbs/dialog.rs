@@ -43,6 +43,7 @@ impl Verb for Dialog {
 #[async_trait]
 impl Task for Dialog {
     const NAME: &'static str = "dialog";
+    const LEAVES_GAP: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         visit.browser.state().next_answer =

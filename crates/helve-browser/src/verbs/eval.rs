@@ -46,6 +46,7 @@ impl Verb for Eval {
 #[async_trait]
 impl Task for Eval {
     const NAME: &'static str = "eval";
+    const LEAVES_GAP: bool = true;
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {

@@ -127,6 +127,7 @@ impl Upload {
 #[async_trait]
 impl Task for Upload {
     const NAME: &'static str = "upload";
+    const LEAVES_GAP: bool = true;
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
@@ -215,6 +216,7 @@ impl Drop for Claim<'_> {
 #[async_trait]
 impl Task for Download {
     const NAME: &'static str = "download";
+    const LEAVES_GAP: bool = true;
     const SENDS_INPUT: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {

@@ -75,6 +75,6 @@ impl Task for Fill {
                 )
             }
         };
-        page.fill(&target, &self.value).await.map(|()| data)
+        page.take_fill(&target, &self.value).await.map(|()| data)
     }
 }

@@ -7,6 +7,7 @@ use helve_core::text::excerpt;
 use helve_core::{Error, Result};
 use helve_exec::Cx;
 use helve_exec::web::Url;
+use helve_ui::trail::Deed;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -105,6 +106,8 @@ impl Task for Open {
             Some(steps) => page.walk(steps, self.wait_until).await?,
             None => page.go_to(&parse_address(&self.url)?, self.wait_until).await?,
         };
+        let url = if self.steps().is_some() { page.with(|tab| tab.url.clone())? } else { self.url };
+        page.note(Deed::Open { url });
         page.with(|tab| json!({ "url": tab.url, "status": status, "tab_id": tab.short_id() }))
     }
 }

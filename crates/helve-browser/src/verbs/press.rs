@@ -55,7 +55,7 @@ impl Task for Press {
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let (chord, page) = (self.chord()?, visit.page()?);
         let _turn = page.turn().await?;
-        page.press(std::slice::from_ref(&chord), 1).await.map(|()| json!({ "pressed": chord }))
+        page.take_keys(std::slice::from_ref(&chord), 1).await.map(|()| json!({ "pressed": chord }))
     }
 }
 

@@ -106,6 +106,7 @@ impl Verb for Switch {
 #[async_trait]
 impl Task for Switch {
     const NAME: &'static str = "tab";
+    const LEAVES_GAP: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.tab(Some(&self.id))?;
@@ -147,6 +148,7 @@ impl Verb for New {
 #[async_trait]
 impl Task for New {
     const NAME: &'static str = "tab-new";
+    const LEAVES_GAP: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.tab(Some(&visit.browser.open_tab().await?))?;
@@ -188,6 +190,7 @@ impl Verb for Close {
 #[async_trait]
 impl Task for Close {
     const NAME: &'static str = "tab-close";
+    const LEAVES_GAP: bool = true;
 
     async fn perform(self, visit: &Visit) -> Result<Value> {
         let page = visit.tab(self.id.as_deref())?;

@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Result};
 use helve_exec::Cx;
-use helve_ui::plan::{self, Expectation, Leaf};
+use helve_ui::plan::{self, Expectation, Leaf, Surface};
+use helve_ui::trail::Deed;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
@@ -92,10 +93,12 @@ impl Task for Wait {
 
         let text = self.text.map(|text| Leaf::Text { text, exists: !self.gone });
         let leaves: Vec<_> = self.url.map(Leaf::url_containing).into_iter().chain(text).collect();
-        if !leaves.is_empty()
-            && let Some(seen) = plan::wait_for(&page, &Expectation::all(leaves), limit).await?
-        {
-            return Err(missed(&seen));
+        if !leaves.is_empty() {
+            let expectation = Expectation::all(leaves);
+            if let Some(seen) = plan::wait_for(&page, &expectation, limit).await? {
+                return Err(missed(&seen));
+            }
+            page.verified(&expectation);
         }
         if let Some(selector) = &self.selector {
             while page
@@ -113,6 +116,10 @@ impl Task for Wait {
                     return Err(missed(&format!("{state} `{}`", excerpt(selector, 200))));
                 }
                 sleep(POLL).await;
+            }
+            if !self.gone {
+                let selector = selector.strip_prefix("css=").unwrap_or(selector).to_owned();
+                page.note(Deed::WaitSelector { selector });
             }
         }
         if self.idle && !page.network_idle(left()).await {

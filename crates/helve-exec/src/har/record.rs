@@ -169,11 +169,15 @@ impl Exchange {
             .query_pairs()
             .map(|(name, value)| Pair { name: name.into(), value: value.into() })
             .collect();
+        let cookies =
+            text_of(headers, header::COOKIE).split(';').filter_map(|it| it.trim().split_once('='));
+        let cookies: Vec<_> =
+            cookies.map(|(name, _)| Pair { name: name.into(), value: MASK.into() }).collect();
         let mut request = json!({
             "method": method.as_str(),
             "url": url.as_str(),
             "httpVersion": "",
-            "cookies": [],
+            "cookies": cookies,
             "headers": pairs(headers),
             "queryString": query,
             "headersSize": -1,

@@ -52,6 +52,14 @@ pub enum Trigger {
     },
 }
 
+/// The element that a step is aimed at.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each is the option of that name")]
+pub enum Element {
+    Selector(Template),
+    Named { role: String, name: Template, near: Option<Template>, nth: Option<u64> },
+}
+
 /// A step on the pipeline's page. `docs/adapters.md` describes each.
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "each is the step or the option of that name")]
@@ -72,12 +80,19 @@ pub enum Browse {
         delay_ms: u64,
         stops_at_end: bool,
     },
+    Until {
+        text: Option<Template>,
+        gone: bool,
+        url: Option<Template>,
+        timeout_ms: u64,
+    },
     Reveal(Template),
-    Click(Template),
+    Click(Element),
+    Hover(Element),
     ClickAt(i32, i32),
     Type {
         text: Template,
-        selector: Option<Template>,
+        field: Option<Element>,
         submit: bool,
     },
     Press(Vec<Template>),
@@ -109,6 +124,8 @@ impl Browse {
             self,
             Self::Navigate { .. }
                 | Self::Wait { .. }
+                | Self::Until { .. }
+                | Self::Hover(_)
                 | Self::Scroll { .. }
                 | Self::Reveal(_)
                 | Self::Snapshot { .. }
@@ -127,7 +144,9 @@ impl Browse {
     /// The time that its own options let it wait.
     pub(crate) fn waits_ms(&self) -> u64 {
         match self {
-            Self::Navigate { settle_ms: ms, .. } | Self::Wait { timeout_ms: ms, .. } => *ms,
+            Self::Navigate { settle_ms: ms, .. }
+            | Self::Wait { timeout_ms: ms, .. }
+            | Self::Until { timeout_ms: ms, .. } => *ms,
             Self::Scroll { times, delay_ms, .. } => times.saturating_mul(*delay_ms),
             Self::Intercept(_, capture) => capture.timeout_ms,
             _ => 0,
@@ -153,6 +172,23 @@ impl<'a> Options<'a, '_> {
 
     pub(super) fn given(&self, fields: &Fields<'a>, key: &'a str) -> Result<Option<Template>> {
         fields.optional(key, |node| self.reader.template(node))
+    }
+
+    fn element(&self, fields: &Fields<'a>) -> Result<Option<Element>> {
+        let Some(role) = fields.optional("role", Node::text)? else {
+            return Ok(self.given(fields, "selector")?.map(Element::Selector));
+        };
+        Ok(Some(Element::Named {
+            role,
+            name: self.given(fields, "name")?.unwrap_or_default(),
+            near: self.given(fields, "near")?,
+            nth: fields.optional("nth", Node::count)?,
+        }))
+    }
+
+    fn needed_element(&self, fields: &Fields<'a>) -> Result<Element> {
+        self.element(fields)?
+            .map_or_else(|| self.needed(fields, "selector").map(Element::Selector), Ok)
     }
 
     fn capture(&self, fields: &Fields<'a>, timeout_ms: u64) -> Result<Capture> {
@@ -187,6 +223,13 @@ pub(super) fn evaluate(o: &Options<'_, '_>) -> Result<Action> {
 pub(super) fn wait(o: &Options<'_, '_>) -> Result<Action> {
     o.map(|fields| {
         let timeout_ms = fields.optional("timeout", Node::count)?.unwrap_or(WAIT_MS);
+        if fields.get("selector").is_none() {
+            let (text, url) = (o.given(fields, "text")?, o.given(fields, "url")?);
+            if text.is_some() || url.is_some() {
+                let gone = fields.or_default("gone", Node::flag)?;
+                return Ok(Browse::Until { text, gone, url, timeout_ms }.into());
+            }
+        }
         Ok(Browse::Wait { selector: o.needed(fields, "selector")?, timeout_ms }.into())
     })
 }
@@ -223,24 +266,28 @@ pub(super) fn click(o: &Options<'_, '_>) -> Result<Action> {
     let pixel = |node: &Node| {
         i32::try_from(node.count()?).map_err(|_| node.error("that is outside any window"))
     };
-    o.word_or_map(Browse::Click, |fields| {
-        match fields.optional("x", pixel)?.zip(fields.optional("y", pixel)?) {
+    o.word_or_map(
+        |css| Browse::Click(Element::Selector(css)),
+        |fields| match fields.optional("x", pixel)?.zip(fields.optional("y", pixel)?) {
             Some((x, y)) => Ok(Browse::ClickAt(x, y)),
-            None => o.needed(fields, "selector").map(Browse::Click),
-        }
-    })
+            None => o.needed_element(fields).map(Browse::Click),
+        },
+    )
+}
+
+pub(super) fn hover(o: &Options<'_, '_>) -> Result<Action> {
+    o.word_or_map(
+        |css| Browse::Hover(Element::Selector(css)),
+        |fields| o.needed_element(fields).map(Browse::Hover),
+    )
 }
 
 pub(super) fn type_text(o: &Options<'_, '_>) -> Result<Action> {
     o.word_or_map(
-        |text| Browse::Type { text, selector: None, submit: false },
+        |text| Browse::Type { text, field: None, submit: false },
         |fields| {
             let submit = fields.or_default("submit", Node::flag)?;
-            Ok(Browse::Type {
-                text: o.needed(fields, "text")?,
-                selector: o.given(fields, "selector")?,
-                submit,
-            })
+            Ok(Browse::Type { text: o.needed(fields, "text")?, field: o.element(fields)?, submit })
         },
     )
 }

@@ -120,6 +120,8 @@ pub struct Paginate {
     pub by: PageBy,
     /// The path of a reply's rows. Empty when the reply is the list.
     pub rows: String,
+    /// The path of the names of the columns, where each row is a list of values.
+    pub columns: Option<String>,
     /// The query parameter, or the dotted path in the body, that picks a page.
     pub param: String,
     /// Whether `param` is in the body.
@@ -145,6 +147,7 @@ impl Paginate {
             Ok(Self {
                 by,
                 rows: fields.or_default("rows", Node::text)?,
+                columns: fields.optional("columns", Node::text)?,
                 param: fields.optional("param", Node::text)?.unwrap_or_else(|| by.to_string()),
                 in_body: fields.or_default("in", Node::word::<Placement>)? == Placement::Body,
                 next: match by {

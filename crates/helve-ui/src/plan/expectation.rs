@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::snapshot::quoted;
+use crate::trail::Deed;
 use crate::{Node, Ref, Toggle, Tree};
 
 /// What a user interface showed at one moment.
@@ -223,6 +224,22 @@ impl Expectation {
     /// Holds when each of `leaves` does.
     pub fn all(leaves: Vec<Leaf>) -> Self {
         Self { leaves, needs_all: true }
+    }
+
+    /// What has been seen, once it holds, as far as a later visit can look for that.
+    pub fn sights(&self) -> Vec<Deed> {
+        let sight = |leaf: &Leaf| match leaf.clone() {
+            Leaf::Text { text, exists }
+            | Leaf::RoleName { name: Some(text), exists: exists @ true, .. } => {
+                Some(Deed::WaitText { text, gone: !exists })
+            }
+            Leaf::Url(Location { equals, contains, .. }) => {
+                contains.or(equals).map(|part| Deed::WaitUrl { part })
+            }
+            _ => None,
+        };
+        let is_each_sure = self.needs_all || self.leaves.len() == 1;
+        self.leaves.iter().filter(|_| is_each_sure).filter_map(sight).collect()
     }
 
     pub(super) fn needs_tree(&self) -> bool {

@@ -33,6 +33,9 @@ pub trait Surface: Sync {
     /// Sends one step's input. A stale ref is `not_found`.
     async fn perform(&self, action: &Action) -> Result<()>;
 
+    /// Hears that an expectation has come to hold.
+    fn verified(&self, _expectation: &Expectation) {}
+
     /// Lends its refs, unless it is gone.
     fn with_refs<T>(&self, work: impl FnOnce(&mut Refs) -> T) -> Option<T>;
 }
@@ -110,6 +113,9 @@ fn weigh(
         (Some(true), Some(true)) => Status::Preexisting,
         _ => Status::Unverifiable,
     };
+    if status == Status::NewlyVerified {
+        surface.verified(expectation);
+    }
     Evidence { status, initial: initial.seen, last: last.seen }
 }
 

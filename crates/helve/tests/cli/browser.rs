@@ -2,6 +2,7 @@
 
 mod adapters;
 mod extension;
+mod flows;
 mod input;
 mod logins;
 mod plans;

@@ -17,6 +17,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("browser", &["sys", "record", "exec", "net", "ui"]),
     ("serve", &["sys", "record", "exec", "net"]),
     ("import", &["sys", "catalog", "exec", "extract", "net"]),
+    ("learn", &["exec", "extract", "drift", "format", "ui"]),
     ("adapter", &["sys", "catalog", "exec", "extract", "drift", "format", "browser"]),
 ];
 
