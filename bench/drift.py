@@ -51,7 +51,9 @@ class Fixture:
     @property
     def is_servable(self) -> bool:
         """Whether one loopback reply, with no login, can stand for its service."""
-        needs_more = re.search(r"^auth:(?!.*optional)|oauth2-token|paginate|each:\n", self.adapter, re.M)
+        needs_more = re.search(
+            r"^auth:(?!.*optional)|oauth2-token|paginate|each:\n", self.adapter, re.MULTILINE
+        )
         is_single = len(self.har["log"]["entries"]) == self.adapter.count("- fetch:") == 1
         return is_single and not needs_more and "operation_effect: read" in self.adapter
 
@@ -82,7 +84,7 @@ def serving(body: list[Json]) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(data)
 
-        do_GET = do_POST = answer  # noqa: N815
+        do_GET = do_POST = answer
 
         def log_message(self, *_: Any) -> None:
             pass
@@ -141,24 +143,31 @@ def desk(binary: str, fixture: Fixture, replies: Replies, *, by_shape: bool) -> 
             own = Fixture("own", fixture.command, fixture.adapter, fixture.har, fixture.bodies)
             path = home / "adapters" / "own" / f"{own.command}.yaml"
             path.parent.mkdir(parents=True)
-            text, count = re.subn(r"url: (\"?)https://[^/]*", rf"url: \1{url}", own.adapter, count=1)
+            text, count = re.subn(
+                r"url: (\"?)https://[^/]*", rf"url: \1{url}", own.adapter, count=1
+            )
             path.write_text(text)
             there = Desk(binary, own, home, [])
-            if not count or not text.index(url) < text.index("- map:") or there.call()["data"] != own.rows:
+            if (
+                not count
+                or not text.index(url) < text.index("- map:")
+                or there.call()["data"] != own.rows
+            ):
                 raise LookupError(fixture.command)
             body[0] = replies[0]
             yield there
 
 
 def is_optional(binary: str, fixture: Fixture, replies: Replies) -> bool:
-    """Whether the one value that is null in `replies` feeds nothing that the adapter insists on.
+    """Whether the value that `replies` lack feeds nothing that the adapter insists on.
 
-    That is found with another value there, not with the null.
+    That is found with another value there, not with the null or the empty list.
     """
     other = perturbed(list(fixture.bodies.values()), replies)
     with desk(binary, fixture, other, by_shape=False) as there:
         rows = there.call(HELVE_NO_SHAPES="1")["data"]
-    insisted = set(re.findall(r"\w+", fixture.adapter.partition("\nexpect:")[2]))
+    checks = fixture.adapter.partition("\nexpect:")[2]
+    insisted = set(re.findall(r"\w+", re.sub(r"(?m)^  message:.*", "", checks)))
 
     def kept(rows: Json) -> Json:
         return [{name: value for name, value in row.items() if name in insisted} for row in rows]
@@ -166,31 +175,57 @@ def is_optional(binary: str, fixture: Fixture, replies: Replies) -> bool:
     return rows is not None and kept(rows) == kept(fixture.rows)
 
 
-def trial(binary: str, mutation: Mutation, fixture: Fixture, seed: str, *, by_shape: bool) -> tuple[list[str], str]:
+def trial(
+    binary: str, mutation: Mutation, fixture: Fixture, seed: str, *, by_shape: bool
+) -> tuple[list[str], str]:
     """What came of one change, as words to count, and an account of it."""
     replies = copy.deepcopy(list(fixture.bodies.values()))
     what = mutation.make(replies, random.Random(seed))
     told = f"{fixture.site} {fixture.command}: {mutation.name}: {what}"
-    is_single = re.search(r"^  min_rows: [1-9]|code: not_found", fixture.adapter, re.M)
-    if what is None or (mutation.name == "empty list" and is_single):
+    if what is None:
         return [], told
-    if mutation.name == "null" and not is_optional(binary, fixture, replies):
+    if mutation.name == "empty list" and "[]" not in what:
+        # It may be the list of rows, and some operations must have one.
+        if re.search(r"^  min_rows: [1-9]|code: not_found", fixture.adapter, re.MULTILINE):
+            return [], told
+    elif mutation.name in ("null", "empty list") and not is_optional(binary, fixture, replies):
         return [], told
     with desk(binary, fixture, replies, by_shape=by_shape) as there:
-        is_harmless = mutation in HARMLESS or there.call(HELVE_NO_SHAPES="1")["data"] == fixture.rows
+        is_harmless = (
+            mutation in HARMLESS or there.call(HELVE_NO_SHAPES="1")["data"] == fixture.rows
+        )
         before = there.call()
         code = (before["error"] or {}).get("code")
         warnings = [text for text in before["meta"].get("warnings", []) if "helve repair" in text]
         told += f"\n    {before['error']['message'] if code else warnings}"
+        if is_harmless and code == "replay_miss":
+            # It went on to a page that the fixture does not have.
+            return [], told
         if is_harmless:
             words = ["harmless" if mutation in HARMLESS else "unread"]
             return words + ["false error"] * bool(code) + ["false warning"] * bool(warnings), told
         caught = "error" if code == "selector_miss" else "warning" if warnings else "missed"
-        repair = there.helve(*there.flags, "--args-file", str(there.home / "args.json"), "repair", there.fixture.site, fixture.command, "--apply")
+        repair = there.helve(
+            *there.flags,
+            "--args-file",
+            str(there.home / "args.json"),
+            "repair",
+            there.fixture.site,
+            fixture.command,
+            "--apply",
+        )
         if not (repair["ok"] and repair["data"]["applied"]):
-            return ["breaking", caught, "left"], f"{told}\n    {(repair['error'] or {}).get('message')}"
+            return [
+                "breaking",
+                caught,
+                "left",
+            ], f"{told}\n    {(repair['error'] or {}).get('message')}"
         is_right = there.call()["data"] == fixture.rows
-        return ["breaking", caught, "repaired" if is_right else "wrong"], f"{told}\n{repair['data']['diff']}"
+        return [
+            "breaking",
+            caught,
+            "repaired" if is_right else "wrong",
+        ], f"{told}\n{repair['data']['diff']}"
 
 
 def measure(binary: str, options: argparse.Namespace, *, by_shape: bool) -> dict[str, Counter[str]]:
@@ -205,11 +240,19 @@ def measure(binary: str, options: argparse.Namespace, *, by_shape: bool) -> dict
                 break
             seed = f"{options.seed} {mutation.name} {attempt}"
             try:
-                words, told = trial(binary, mutation, random.Random(seed).choice(pool), seed + "+", by_shape=by_shape)
+                words, told = trial(
+                    binary,
+                    mutation,
+                    random.Random(seed).choice(pool),
+                    seed + "+",
+                    by_shape=by_shape,
+                )
             except LookupError:
                 continue
             counts.update(words)
-            faults = {"false error", "wrong"} | ({"missed", "false warning"} if options.verbose else set())
+            faults = {"false error", "wrong"} | (
+                {"missed", "false warning"} if options.verbose else set()
+            )
             faults |= {"left"} if options.verbose and mutation.is_repairable else set()
             if faults & set(words):
                 sys.stderr.write(f"[{', '.join(words)}] {told}\n")
@@ -217,16 +260,31 @@ def measure(binary: str, options: argparse.Namespace, *, by_shape: bool) -> dict
 
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         mutations = BREAKING + HARMLESS
-        return dict(zip((one.name for one in mutations), threads.map(count, mutations), strict=True))
+        return dict(
+            zip((one.name for one in mutations), threads.map(count, mutations), strict=True)
+        )
 
 
 def report(title: str, counts: dict[str, Counter[str]]) -> Counter[str]:
-    columns = ["breaking", "error", "warning", "missed", "repaired", "wrong", "harmless", "unread", "false error", "false warning"]
+    columns = [
+        "breaking",
+        "error",
+        "warning",
+        "missed",
+        "repaired",
+        "wrong",
+        "harmless",
+        "unread",
+        "false error",
+        "false warning",
+    ]
     total = sum(counts.values(), Counter[str]())
     print(f"\n{title}\n\n| change | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
     for name, row in (counts | {"all": total}).items():
         print(f"| {name} | {' | '.join(str(row[column] or '') for column in columns)} |")
-    print(f"\ncaught {1 - total['missed'] / total['breaking']:.1%}, repaired {total['repaired'] / total['breaking']:.1%}")
+    print(
+        f"\ncaught {1 - total['missed'] / total['breaking']:.1%}, repaired {total['repaired'] / total['breaking']:.1%}"
+    )
     return total
 
 
@@ -238,10 +296,13 @@ def main() -> int:
     parser.add_argument("--verbose", action="store_true", help="tell of each one missed or left")
     options = parser.parse_args()
     total = report("With the fixture", measure(options.binary, options, by_shape=False))
-    alone = report("With the remembered shape alone", measure(options.binary, options, by_shape=True))
+    alone = report(
+        "With the remembered shape alone", measure(options.binary, options, by_shape=True)
+    )
     bounds = {
         f"at least {LEAST_BREAKING} breaking changes": total["breaking"] >= LEAST_BREAKING,
-        f"{LEAST_CAUGHT:.0%} caught": total["error"] + total["warning"] >= LEAST_CAUGHT * total["breaking"],
+        f"{LEAST_CAUGHT:.0%} caught": total["error"] + total["warning"]
+        >= LEAST_CAUGHT * total["breaking"],
         f"{LEAST_REPAIRED:.0%} repaired": total["repaired"] >= LEAST_REPAIRED * total["breaking"],
         "no false error": total["false error"] + alone["false error"] == 0,
         "no wrong repair": total["wrong"] + alone["wrong"] == 0,

@@ -52,7 +52,12 @@ def pick(replies: Replies, rng: Random, fits: Callable[[Place, Json], bool]) -> 
 
 
 def objects(replies: Replies, place: Place) -> list[dict[str, Json]]:
-    return [value for reply in replies for at, value in walk(reply) if at == place and isinstance(value, dict)]
+    return [
+        value
+        for reply in replies
+        for at, value in walk(reply)
+        if at == place and isinstance(value, dict)
+    ]
 
 
 def on_field(
@@ -63,7 +68,11 @@ def on_field(
 
     def is_field(place: Place, value: Json) -> bool:
         key = place[-1] if place else None
-        return key is not None and re.fullmatch(r"[A-Za-z_][\w-]*", key) is not None and fits(key, value)
+        return (
+            key is not None
+            and re.fullmatch(r"[A-Za-z_][\w-]*", key) is not None
+            and fits(key, value)
+        )
 
     def make(replies: Replies, rng: Random) -> str | None:
         place, seed = pick(replies, rng, is_field), rng.random()
@@ -75,7 +84,11 @@ def on_field(
                 new = change(key, parent[key], Random(seed))
                 if new is None or any(name in parent and name != key for name in new):
                     return None
-                pairs = [pair for name, value in parent.items() for pair in (new.items() if name == key else [(name, value)])]
+                pairs = [
+                    pair
+                    for name, value in parent.items()
+                    for pair in (new.items() if name == key else [(name, value)])
+                ]
                 parent.clear()
                 parent.update(pairs)
         return f"{shown(place)} to {list(new or [])}"
@@ -96,7 +109,9 @@ def recase_all(replies: Replies, _: Random) -> str | None:
 
     parents = [value for reply in replies for _, value in walk(reply) if isinstance(value, dict)]
     for parent in parents:
-        pairs = [(recased(key) if is_compound(key) else key, value) for key, value in parent.items()]
+        pairs = [
+            (recased(key) if is_compound(key) else key, value) for key, value in parent.items()
+        ]
         parent.clear()
         parent.update(pairs)
     return "every key of several words"
@@ -109,7 +124,13 @@ def wrap_reply(replies: Replies, rng: Random) -> str | None:
 
 
 def wrap_rows(replies: Replies, rng: Random) -> str | None:
-    place = pick(replies, rng, lambda place, value: place.count(None) == 1 and place[-1] is None and isinstance(value, dict))
+    place = pick(
+        replies,
+        rng,
+        lambda place, value: (
+            place.count(None) == 1 and place[-1] is None and isinstance(value, dict)
+        ),
+    )
     if place is None:
         return None
     key = rng.choice(WRAPPERS)
@@ -138,11 +159,15 @@ def is_container(_: str, value: Json) -> bool:
 
 
 def flattened(key: str, value: Json, _: Random) -> dict[str, Json] | None:
-    return {f"{key}_{name}": item for name, item in value.items()} if isinstance(value, dict) else None
+    return (
+        {f"{key}_{name}": item for name, item in value.items()} if isinstance(value, dict) else None
+    )
 
 
 rename = on_field(has_value, lambda _, value, rng: {rng.choice(NEW_NAMES): value})
-qualify = on_field(has_value, lambda key, value, rng: {rng.choice([f"{key}_value", f"main_{key}"]): value})
+qualify = on_field(
+    has_value, lambda key, value, rng: {rng.choice([f"{key}_value", f"main_{key}"]): value}
+)
 nest = on_field(has_value, lambda key, value, rng: {rng.choice(WRAPPERS): {key: value}})
 move_container = on_field(
     is_container,
@@ -151,7 +176,10 @@ move_container = on_field(
 
 
 def two_at_once(replies: Replies, rng: Random) -> str | None:
-    made = [rng.choice([qualify, nest])(replies, rng), rng.choice([move_container, wrap_reply])(replies, rng)]
+    made = [
+        rng.choice([qualify, nest])(replies, rng),
+        rng.choice([move_container, wrap_reply])(replies, rng),
+    ]
     return " and ".join(filter(None, made)) if all(made) else None
 
 
@@ -168,8 +196,10 @@ def add_field(replies: Replies, rng: Random) -> str | None:
 
 def reorder(replies: Replies, rng: Random) -> str | None:
     for value in [value for reply in replies for _, value in walk(reply)]:
-        if isinstance(value, list):
-            rng.shuffle(value) if all(isinstance(item, dict) for item in value) and len(replies) == 1 else None
+        # A list of unlike things, or one whose order decides later requests, is not rows.
+        if isinstance(value, list) and len(replies) == 1:
+            if all(isinstance(item, dict) and item.keys() == value[0].keys() for item in value):
+                rng.shuffle(value)
         elif isinstance(value, dict):
             pairs = rng.sample(list(value.items()), len(value))
             value.clear()
@@ -179,7 +209,12 @@ def reorder(replies: Replies, rng: Random) -> str | None:
 
 def empty_list(replies: Replies, rng: Random) -> str | None:
     def has_rows(place: Place, value: Json) -> bool:
-        return isinstance(value, list) and bool(value) and isinstance(value[0], dict) and all(isinstance(item, dict) for item in value)
+        return (
+            isinstance(value, list)
+            and bool(value)
+            and isinstance(value[0], dict)
+            and all(isinstance(item, dict) for item in value)
+        )
 
     place = pick(replies, rng, has_rows)
     for value in [value for reply in replies for at, value in walk(reply) if at == place]:
@@ -190,7 +225,14 @@ def empty_list(replies: Replies, rng: Random) -> str | None:
 
 def null(replies: Replies, rng: Random) -> str | None:
     """One value, in one place."""
-    fields = [(place, parent, key) for reply in replies for place, parent in walk(reply) if isinstance(parent, dict) for key, value in parent.items() if has_value(key, value)]
+    fields = [
+        (place, parent, key)
+        for reply in replies
+        for place, parent in walk(reply)
+        if isinstance(parent, dict)
+        for key, value in parent.items()
+        if has_value(key, value)
+    ]
     if not fields:
         return None
     place, parent, key = rng.choice(fields)
@@ -199,18 +241,23 @@ def null(replies: Replies, rng: Random) -> str | None:
 
 
 def perturbed(before: Json, after: Json) -> Json:
-    """`before`, with another value wherever `after` has a new null."""
+    """`before`, with other values wherever `after` has a null or an empty list."""
+    is_gone = after is None or after == []
     if isinstance(before, dict):
-        return {key: perturbed(value, after[key]) for key, value in before.items()}
+        return {
+            key: perturbed(value, None if is_gone else after[key]) for key, value in before.items()
+        }
     if isinstance(before, list):
-        return [perturbed(*pair) for pair in zip(before, after, strict=True)]
-    return unlike(before, Random(0)) if after is None else before
+        return [perturbed(value, None if is_gone else after[at]) for at, value in enumerate(before)]
+    return unlike(before, Random(0)) if is_gone else before
 
 
 BREAKING = [
     Mutation("field renamed", 5, rename),
     Mutation("field qualified", 5, qualify),
-    Mutation("field re-cased", 5, on_field(lambda *_: True, lambda key, value, _: {recased(key): value})),
+    Mutation(
+        "field re-cased", 5, on_field(lambda *_: True, lambda key, value, _: {recased(key): value})
+    ),
     Mutation("all keys re-cased", 5, recase_all),
     Mutation("field nested", 5, nest),
     Mutation("object flattened", 5, on_field(lambda _, value: isinstance(value, dict), flattened)),
@@ -219,8 +266,18 @@ BREAKING = [
     Mutation("rows wrapped", 5, wrap_rows),
     Mutation("two at once", 5, two_at_once),
     Mutation("field removed", 2, on_field(has_value, lambda *_: {}), is_repairable=False),
-    Mutation("field removed, another added", 2, on_field(has_value, lambda _, value, rng: {rng.choice(NEW_NAMES): unlike(value, rng)}), is_repairable=False),
-    Mutation("field renamed twice", 1, on_field(has_value, lambda _, value, rng: dict.fromkeys(rng.sample(NEW_NAMES, 2), value)), is_repairable=False),
+    Mutation(
+        "field removed, another added",
+        2,
+        on_field(has_value, lambda _, value, rng: {rng.choice(NEW_NAMES): unlike(value, rng)}),
+        is_repairable=False,
+    ),
+    Mutation(
+        "field renamed twice",
+        1,
+        on_field(has_value, lambda _, value, rng: dict.fromkeys(rng.sample(NEW_NAMES, 2), value)),
+        is_repairable=False,
+    ),
 ]
 
 HARMLESS = [

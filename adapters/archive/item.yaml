@@ -34,7 +34,7 @@ pipeline:
       files: |-
         ${{ (item.files ?? []).slice(0, args.limit).map(file => ({
           name: file.name, format: file.format, size: file.size ? Number(file.size) : null,
-          url: `https://archive.org/download/${args.id}/${file.name.split('/').map(encodeURIComponent).join('/')}`,
+          url: file.name && `https://archive.org/download/${args.id}/${file.name.split('/').map(encodeURIComponent).join('/')}`,
         })) }}
       url: https://archive.org/details/${{ args.id }}
 expect:

@@ -15,7 +15,7 @@ pipeline:
   - fetch:
       url: https://api.frankfurter.dev/v2/currencies
     retry: 2
-  - assert: { condition: "data[0]?.iso_code", code: selector_miss, message: the reply is not a list of currencies }
+  - assert: { condition: "Array.isArray(data) && data.every(row => 'iso_code' in row)", code: selector_miss, message: the reply is not a list of currencies }
   - filter: (item.iso_code + ' ' + item.name).toLowerCase().includes((args.query ?? '').toLowerCase())
   - limit: ${{ args.limit }}
   - map:

@@ -34,10 +34,10 @@ pipeline:
         file_type: json
     retry: 2
   - select: observations
-  - assert: { condition: "data.every(row => typeof row.value === 'string')", code: selector_miss, message: an observation has no value }
+  - assert: { condition: "data.every(row => 'value' in row)", code: selector_miss, message: an observation has no value }
   - map:
       date: ${{ item.date }}
       # A dot marks a gap, such as a market holiday.
-      value: "${{ item.value === '.' ? null : Number(item.value) }}"
+      value: "${{ (item.value ?? '.') === '.' ? null : Number(item.value) }}"
 expect:
   required: [date]

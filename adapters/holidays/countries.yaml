@@ -14,7 +14,7 @@ pipeline:
   - fetch:
       url: https://nagerholidays.com/api/v4/Countries/Available
     retry: 2
-  - assert: { condition: "data[0]?.countryCode", code: selector_miss, message: the reply is not a list of countries }
+  - assert: { condition: "Array.isArray(data) && data.every(row => 'countryCode' in row)", code: selector_miss, message: the reply is not a list of countries }
   - filter: (item.countryCode + ' ' + item.name).toLowerCase().includes((args.query ?? '').toLowerCase())
   - limit: ${{ args.limit }}
   - map:

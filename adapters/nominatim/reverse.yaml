@@ -33,7 +33,7 @@ pipeline:
   - assert: { condition: "!data.error", code: not_found, message: "Nominatim has nothing at ${{ args.point }}: ${{ data.error }}" }
   - map:
       # A postcode is no OpenStreetMap object, and has no id.
-      id: "${{ item.osm_id ? item.osm_type[0].toUpperCase() + item.osm_id : null }}"
+      id: "${{ item.osm_id && item.osm_type ? item.osm_type[0].toUpperCase() + item.osm_id : null }}"
       name: ${{ item.name || null }}
       address: ${{ item.display_name }}
       kind: ${{ item.category }}=${{ item.type }}

@@ -36,7 +36,7 @@ pipeline:
       url: https://nvd.nist.gov/vuln/detail/${{ item.cve.id }}
       updated: ${{ item.cve.lastModified | slice(0, 10) }}
       status: ${{ item.cve.vulnStatus }}
-      vector: ${{ item.cvss.cvssData.vectorString }}
+      vector: ${{ item.cvss.cvssData?.vectorString }}
       weaknesses: ${{ (item.cve.weaknesses ?? []).flatMap(weakness => weakness.description.map(text => text.value)) | unique }}
       references: ${{ (item.cve.references ?? []).map(reference => reference.url) | unique }}
 expect:

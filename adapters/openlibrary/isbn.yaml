@@ -32,7 +32,7 @@ pipeline:
       year: ${{ Number(vars.book.publish_date?.match(/\d{4}/)?.[0]) || null }}
       pages: ${{ vars.book.number_of_pages }}
       format: ${{ vars.book.physical_format }}
-      work_id: ${{ vars.book.works?.[0]?.key.split('/').pop() }}
+      work_id: ${{ vars.book.works?.[0]?.key?.split('/').pop() }}
       url: https://openlibrary.org${{ vars.book.key }}
 expect:
   min_rows: 1

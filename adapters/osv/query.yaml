@@ -38,8 +38,8 @@ pipeline:
                 aliases: vuln.aliases ?? [],
                 severity: vuln.database_specific?.severity ?? null,
                 fixed: [...new Set((vuln.affected ?? [])
-                  .filter(({ package: p }) => p?.ecosystem.startsWith(args.ecosystem)
-                    && p.name.toLowerCase().replace(/[_.]/g, '-') === args.package.toLowerCase().replace(/[_.]/g, '-'))
+                  .filter(({ package: p }) => p?.ecosystem?.startsWith(args.ecosystem)
+                    && p.name?.toLowerCase().replace(/[_.]/g, '-') === args.package.toLowerCase().replace(/[_.]/g, '-'))
                   .flatMap(affected => affected.ranges ?? []).filter(range => range.type !== 'GIT')
                   .flatMap(range => range.events).flatMap(event => event.fixed ?? []))],
                 summary: vuln.summary ?? vuln.details?.slice(0, 200) ?? null,

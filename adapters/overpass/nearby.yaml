@@ -41,7 +41,7 @@ pipeline:
   # The server cannot sort by distance, so a cut list might lack the closest.
   - assert: { condition: data.length <= 2000, code: invalid_input, message: "More than 2000 features match; use a smaller --radius" }
   - map:
-      id: ${{ item.type[0].toUpperCase() + item.id }}
+      id: ${{ (item.type?.[0].toUpperCase() ?? '') + item.id }}
       name: ${{ item.tags?.name }}
       distance_m: |-
         ${{ (({ lat, lon }, [lat0, lon0], rad = Math.PI / 180) => Math.round(12742000 * Math.asin(Math.sqrt(

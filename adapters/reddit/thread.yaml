@@ -49,4 +49,5 @@ pipeline:
       text: ${{ item.body ?? (item.selftext || item.url) }}
       created_at: ${{ item.created_utc | date_iso }}
 expect:
+  min_rows: 1
   required: [id, created_at]

@@ -44,7 +44,7 @@ pipeline:
           .filter(({ start, end, fp }) => args.period === 'all' || (start
             ? Math.abs((Date.parse(end) - Date.parse(start)) / 864e5 - (args.period === 'annual' ? 365 : 91)) <= 30
             : args.period === 'quarterly' || fp === 'FY'))
-          .sort((a, b) => a.filed.localeCompare(b.filed))
+          .filter(fact => fact.filed).sort((a, b) => a.filed.localeCompare(b.filed))
           .map(fact => [[fact.start, fact.end].join(), { ...fact, unit }])).values()]) }}
   - select: 0.hits
   - sort: { by: end, order: desc }

@@ -36,7 +36,7 @@ pipeline:
           .filter(([tag, { label }]) => words.every(word => (tag + ' ' + (label ?? '')).toLowerCase().includes(word)))
           .flatMap(([tag, { label, units }]) => Object.entries(units).filter(([, facts]) => facts.length).map(([unit, facts]) => ({
             concept: taxonomy + ':' + tag, label, unit,
-            ...facts.reduce((a, b) => b.end > a.end || (b.end === a.end && b.filed >= a.filed) ? b : a),
+            ...facts.reduce((a, b) => !a.end || b.end > a.end || (b.end === a.end && b.filed >= a.filed) ? b : a),
           })))))(args.query.toLowerCase().split(/\s+/))
           .sort((a, b) => b.end.localeCompare(a.end) || a.concept.length - b.concept.length) }}
   - select: 0.hits

@@ -21,9 +21,9 @@ pipeline:
         site: ${{ args.site }}
     retry: 2
   - assert: { condition: "data.items?.length !== 0", code: not_found, message: "${{ args.site }} has no question ${{ args.id }}" }
-  - select: items[0].link
+  - select: items[0]
   - set:
-      origin: ${{ new URL(data).origin }}
+      origin: ${{ data.link && new URL(data.link).origin }}
   - fetch:
       url: https://api.stackexchange.com/2.3/questions/${{ args.id }}/answers
       params:
@@ -51,7 +51,7 @@ pipeline:
             name ? { amp: '&', lt: '<', gt: '>', quot: '"', nbsp: ' ' }[name] : String.fromCodePoint(Number('0' + code)))
           .trim() }}
       created_at: ${{ item.creation_date | date_iso }}
-      url: ${{ vars.origin }}/a/${{ item.answer_id }}
+      url: ${{ vars.origin && vars.origin + '/a/' + item.answer_id }}
 expect:
   required: [id, score, accepted, created_at]
   each: typeof item.text === 'string'

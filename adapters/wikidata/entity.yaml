@@ -67,10 +67,10 @@ pipeline:
         ${{ (({ kind, value }) => {
           switch (kind) {
             case 'wikibase-entityid': return vars.labels[value.id] ?? value.id;
-            case 'quantity': return value.amount.replace(/^\+/, '');
+            case 'quantity': return value.amount?.replace(/^\+/, '');
             case 'monolingualtext': return value.text;
             case 'globecoordinate': return value.latitude + ', ' + value.longitude;
-            case 'time': return value.time.replace(/^\+|T.*/g, '').replace(value.precision < 10 ? /(-\d\d){2}$/ : value.precision < 11 ? /-\d\d$/ : '', '');
+            case 'time': return value.time?.replace(/^\+|T.*/g, '').replace(value.precision < 10 ? /(-\d\d){2}$/ : value.precision < 11 ? /-\d\d$/ : '', '');
             case 'somevalue': return '[unknown]';
             case 'novalue': return '[none]';
             default: return value;

@@ -22,7 +22,7 @@ pipeline:
   - map:
       rows: |-
         ${{ 'boolean' in item ? [{ result: item.boolean }] : item.results?.bindings?.slice(0, args.limit).map(row =>
-          Object.fromEntries(item.head.vars.map(name => [name, row[name]?.value.replace(/^http:\/\/www\.wikidata\.org\/entity\//, '') ?? null]))) }}
+          Object.fromEntries(item.head.vars.map(name => [name, row[name]?.value?.replace(/^http:\/\/www\.wikidata\.org\/entity\//, '') ?? null]))) }}
   - select: 0.rows
 expect:
   each: Object.values(item).every(value => value === null || typeof value !== 'object')

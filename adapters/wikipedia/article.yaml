@@ -48,7 +48,7 @@ pipeline:
   - if: args.section
     then:
       - set:
-          headings: "${{ [...data.extract.matchAll(/^(={2,}) *(.+?) *=+$/gm)].map(m => ({ level: m[1].length, name: m[2], at: m.index })) }}"
+          headings: "${{ [...(data.extract ?? '').matchAll(/^(={2,}) *(.+?) *=+$/gm)].map(m => ({ level: m[1].length, name: m[2], at: m.index })) }}"
       - set:
           start: ${{ vars.headings.find(h => h.name.toLowerCase() === args.section.toLowerCase()) }}
       - assert:

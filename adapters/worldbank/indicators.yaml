@@ -25,7 +25,7 @@ pipeline:
   - map:
       hits: |-
         ${{ index === 1 && (words => item
-          .filter(row => words.every(word => (row.id + ' ' + row.name.trim()).toLowerCase().includes(word)))
+          .filter(row => words.every(word => (row.id + ' ' + (row.name ?? '').trim()).toLowerCase().includes(word)))
           .sort((a, b) => a.name.length - b.name.length))(args.query.toLowerCase().split(/\s+/)) }}
   - select: 1.hits
   - limit: ${{ args.limit }}

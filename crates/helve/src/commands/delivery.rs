@@ -57,6 +57,11 @@ enum Verb {
 
 impl Delivery {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
+        if let Some(flag) = app.globals.of_one_call() {
+            return Err(Error::invalid_input(format!(
+                "{flag} does not go with `delivery`, whose spec and runs decide each call"
+            )));
+        }
         let store = self.root.map_or_else(|| app.host().runs(), |root| Runs::new(vec![root]));
         let (Verb::Assess(file)
         | Verb::Run { file, .. }
@@ -116,7 +121,6 @@ fn attempt(
     }
     let id = id.unwrap_or_else(|| RunId::fresh("run-delivery"));
     call.run = Some((store.clone(), id.clone()));
-    call.transport = app.globals.replay.as_deref().map(super::run::replaying).transpose()?;
     let envelope = super::runs::recorded(app.call(call)?)?;
     spec.add(&store.open(&id)?, &strategy)?;
     let data = json!({

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use clap::{Args, Parser};
 use helve_adapter::Adapters;
-use helve_core::{Code, Contract, Error, OpId, Result};
+use helve_core::{Access, Code, Contract, Effect, Error, OpId, Result};
 use helve_exec::har::Replay;
 use helve_exec::{Call, Source};
 use helve_format::{Adapter, Collection};
@@ -147,7 +147,19 @@ impl Learn {
         let scratch = Scratch::create()?;
         let (path, name) = match (&app.globals.har, self.session.is_some() || self.url.is_some()) {
             (None, _) if self.flow => return self.flow(app),
-            (Some(har), false) if !self.flow => (har.clone(), har.display().to_string()),
+            (Some(har), false) if !self.flow => {
+                let reading = Contract::new(
+                    OpId::new(OpId::CORE, "learn").expect("it is a name"),
+                    "",
+                    Effect::Read,
+                );
+                app.caller()?.policy.check_file(
+                    &reading,
+                    &app.host().working_dir.join(har),
+                    Access::Read,
+                )?;
+                (har.clone(), har.display().to_string())
+            }
             (None, true) => {
                 let path = scratch.path().join("traffic.har");
                 browser::save_traffic(app, &self, &path)?;
