@@ -8,6 +8,7 @@ pub(crate) mod absence;
 pub(crate) mod baseline;
 pub(crate) mod changes;
 pub(crate) mod selectors;
+mod stand_in;
 
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Position, Result, json};
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 
 use self::baseline::{Baseline, Memory, Recording};
 use self::changes::Changes;
+pub(crate) use self::stand_in::refuse_stand_in;
 use crate::feed::{Feed, Tape};
 use crate::run::{Job, Pass};
 
@@ -86,42 +88,14 @@ pub(crate) fn quoted(names: &[String], joint: &str) -> String {
     names.iter().take(LISTED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(joint)
 }
 
-/// Fails if data that lacks what was wanted asks for a login or a proof of being human.
-/// With status 200, its words are all that there is to go by.
-pub(crate) fn refuse_stand_in(data: &Value) -> Result<()> {
-    const LOGIN: &[&str] = &[
-        "authentication required",
-        "log in",
-        "logged in",
-        "login required",
-        "not authenticated",
-        "session expired",
-        "sign in",
-        "signed in",
-        "unauthenticated",
-        "unauthorized",
-    ];
-    if let Some(text) = data.as_str() {
-        return helve_extract::html::refuse_stand_in(text);
-    }
-    let is_short = data.as_object().is_some_and(|object| object.len() <= 6);
-    let said =
-        ["error", "errors", "message", "msg", "detail"].iter().filter_map(|key| data.get(key));
-    let said = excerpt(&said.map(json::word).collect::<Vec<_>>().join(" "), 200);
-    let words = said.to_lowercase().replace('_', " ");
-    let code = match () {
-        () if is_short && words.contains("captcha") => Code::ChallengeRequired,
-        () if is_short && LOGIN.iter().any(|login| words.contains(login)) => Code::AuthRequired,
-        () => return Ok(()),
-    };
-    Err(Error::new(code, format!("the service answered: {said}")))
-}
-
 /// The command that looks into this call's drift.
 pub(crate) fn repair_command(cx: &Cx) -> String {
     let (start, args) = (format!("helve repair {}", cx.contract().id.words()), cx.masked_args());
-    if !cx.contract().effect.is_repeatable() {
-        return format!("{start} --propose --run RUN_ID");
+    let replayed = cx.recording_name().and_then(|name| shlex::try_quote(name).ok());
+    let start = replayed.into_iter().fold(start, |start, file| format!("{start} --replay {file}"));
+    // The arguments of a write come from its recording.
+    if !cx.contract().effect.is_repeatable() && !cx.is_make_believe() {
+        return format!("{start} --propose");
     }
     let text = Some(Value::from(args).to_string()).filter(|text| text != "{}");
     let word =
@@ -146,7 +120,7 @@ pub(crate) fn advise(cx: &Cx, mut error: Error) -> Error {
             let mut advice = match cx.writes() {
                 0 => format!("Run: {command}"),
                 _ => format!(
-                    "The write was sent, so do not repeat it. If it was recorded, run: {command}"
+                    "The write was sent, so do not repeat it. If it was made with --record, run: {command}"
                 ),
             };
             if contract.origin.source == "bundled" {
@@ -216,7 +190,7 @@ fn conclude(
     cx: &Cx,
     result: Result<Vec<Value>>,
     mut absences: Vec<Finding>,
-    Changes { findings, hides_rows, explains_failure, .. }: Changes,
+    Changes { findings, remarks, hides_rows, explains_failure, .. }: Changes,
 ) -> Result<Vec<Value>> {
     let first = findings.first();
     match (result, first) {
@@ -225,6 +199,9 @@ fn conclude(
             absences.retain(|absence| findings.iter().all(|it| it.line() != absence.line()));
             for finding in findings.iter().chain(&absences) {
                 cx.warn_of_drift(finding.error().suggest(format!("Run: {}", repair_command(cx))));
+            }
+            for remark in remarks {
+                cx.warn(format!("{}. The adapter can do without it", remark.message));
             }
             Ok(rows)
         }

@@ -201,6 +201,11 @@ impl<'a> Feed<'a> {
         }
     }
 
+    /// Notes why the rows have nothing in them.
+    pub(crate) fn note_blanks(&self, error: Error) {
+        self.seen().blanks.get_or_insert(error);
+    }
+
     /// Fails if some step has made rows with nothing in them.
     pub(crate) fn refuse_blanks(&self) -> Result<()> {
         self.seen().blanks.clone().map_or(Ok(()), Err)

@@ -219,9 +219,19 @@ impl Brief {
         let restored = self.investigate(&job, &tape).await?;
         let Restored { adapter, mut changes, differences, open, pass: Pass { result, seen } } =
             restored;
+        let made =
+            changes.iter().cloned().chain(differences.moves.iter().map(|(_, it)| change(it)));
+        let chosen: Vec<_> =
+            made.filter(|it| it.basis == Basis::Choice).map(|it| (it.from, it.to)).collect();
         let (working, truth) = (job.of(&adapter), outcome(result.clone()));
         if let Some(error) = result.as_ref().err().filter(|error| !drift::may_be_drift(error)) {
             return Err(drift::advise(job.cx, error.clone()));
+        }
+        if let Some((old, new)) = self.choices.iter().find(|choice| !chosen.contains(choice)) {
+            return Err(Error::invalid_input(format!(
+                "--choose does not apply: `{old}` is not gone, or `{new}` is not new"
+            ))
+            .suggest("Write both as --propose lists them."));
         }
         let (mut lacking, mut remarks) = (open, Vec::new());
         for (loss, _) in differences.felt_losses(&working, &tape, &truth).await {

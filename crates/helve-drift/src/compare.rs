@@ -27,6 +27,8 @@ pub struct Loss {
     pub path: Path,
     /// The new parts that fit it.
     pub candidates: Vec<Path>,
+    /// Whether more than its type speaks for one of them.
+    pub is_likely: bool,
     /// The keys that are there now.
     pub present: Vec<String>,
     /// Whether it had been lacking before, too.
@@ -39,6 +41,9 @@ impl Loss {
     pub fn fill(&self, reply: &mut Value) {
         let Some((last, parents)) = self.path.0.split_last() else { return };
         each_at(reply, parents, &mut |parent| {
+            if !parent.is_null() && !parent.is_object() && !parent.is_array() {
+                *parent = helve_core::Object::new().into();
+            }
             if let Some(object) = parent.as_object_mut() {
                 object.entry(last).or_insert_with(|| self.specimen.clone());
             }
@@ -107,21 +112,22 @@ fn unmatched<'a>(
     }
 }
 
-/// `is_known` says that what is new in today's row was really not there before.
-fn likeness(old: &Part<'_>, new: &Part<'_>, is_known: bool) -> Likeness {
+/// How alike two parts are named, and the words that lead to the new one from where they part.
+fn likeness(old: &Part<'_>, new: &Part<'_>) -> (Likeness, Vec<String>) {
     let Move { old: old_keys, new: new_keys, within, .. } =
         Move::between(&old.path, &new.path, Basis::Name);
     let [all_old, all_new] = [&old_keys, &new_keys].map(|keys| names::words(&keys.join(" ")));
-    // Under another object that was, or may have been, there before, the same name means
-    // something else.
+    // Under another object that was there before, the same name means something else.
+    let is_elsewhere = new.kept > within.len() + usize::from(old.kept > within.len());
     let mut added = new_keys.iter().rev().skip(1).filter(|key| !old_keys.contains(key));
-    let is_elsewhere = new.kept > within.len() + usize::from(old.kept > within.len())
-        || !(is_known || added.all(|key| names::is_wrapper(key)));
-    match (names::likeness(&all_old, &all_new), names::likeness(&old.name, &new.name)) {
-        (Likeness::Same, _) => Likeness::Exact,
-        (_, Likeness::Same) if is_elsewhere => Likeness::Near,
-        (whole, last) => whole.max(last),
-    }
+    let likeness =
+        match (names::likeness(&all_old, &all_new), names::likeness(&old.name, &new.name)) {
+            (Likeness::Same, _) => Likeness::Exact,
+            (_, Likeness::Same) if is_elsewhere => Likeness::Near,
+            (_, Likeness::Same) if !added.all(|key| names::is_wrapper(key)) => Likeness::Nested,
+            (whole, last) => whole.max(last),
+        };
+    (likeness, all_new)
 }
 
 /// Whether most of the old part's fields are in the new one. The rows of a list may have
@@ -135,7 +141,17 @@ fn has_fields(old: &Part<'_>, new: &Part<'_>) -> bool {
     let theirs: Vec<_> = row.names().chain(nested).map(names::words).collect();
     let least = if is_list { Likeness::Akin } else { Likeness::Same };
     let is_there = |own: &Vec<String>| theirs.iter().any(|it| names::likeness(own, it) >= least);
-    let own: Vec<_> = old.record().names().map(names::words).take(MAX_COMPARED).collect();
+    let wrapped = old
+        .record()
+        .fields
+        .iter()
+        .find(|(key, it)| is_list && names::is_wrapper(key) && it.names().count() > 0);
+    let own: Vec<_> = wrapped
+        .map_or(old.record(), |(_, inner)| inner)
+        .names()
+        .map(names::words)
+        .take(MAX_COMPARED)
+        .collect();
     own.iter().filter(|it| is_there(it)).count() * 2 > own.len()
 }
 
@@ -155,36 +171,43 @@ impl Search<'_> {
         if old.shape.clashes(new.shape) {
             return None;
         }
-        let name = likeness(old, new, is_whole && !old.shape.kinds.is_empty());
+        let (name, way) = likeness(old, new);
         let is_same_kind = old.shape.real_kinds().any(|kind| new.shape.kinds.contains(&kind));
         let is_untyped = [old, new].iter().any(|part| part.shape.real_kinds().next().is_none());
+        let is_alike = name > Likeness::Apart
+            && (is_same_kind || (is_untyped && (!old.is_object() || name >= Likeness::Nested)));
         let overlap = old.samples().overlap(&new.samples());
+        let has_values = overlap == Overlap::Telling
+            || (overlap == Overlap::Common && self.found.is_same_data && is_same_kind && is_alike);
         // A count or a time may have changed in a thing that is otherwise the same.
+        let has_changed =
+            self.found.is_same_data && overlap == Overlap::Nothing && name != Likeness::Exact;
         let may_vary = !old.name.iter().any(|word| word == "id")
             && old.shape.real_kinds().all(|kind| matches!(kind, Kind::Number | Kind::Date));
-        let is_refuted = self.found.is_same_data
-            && overlap == Overlap::Nothing
-            && !(name == Likeness::Exact || (may_vary && name > Likeness::Apart));
-        let is_alike = is_same_kind && name > Likeness::Apart;
-        let has_values = overlap == Overlap::Telling
-            || (overlap == Overlap::Common && self.found.is_same_data && is_alike);
-        let has_structure = has_fields(old, new);
-        let may_be_last = is_whole && !old.shape.optional && is_same_kind;
+        let is_passing = !has_values && names::is_passing(&names::words(&old.path.join(" ")), &way);
+        if is_passing || (has_changed && !(may_vary && is_alike)) {
+            return None;
+        }
+        // Two objects with the same fields, as two addresses have, are no sure pair unless named so.
+        let is_built_alike = has_fields(old, new);
+        let is_generic =
+            [old, new].iter().any(|it| it.path.last().is_none_or(|key| names::is_wrapper(key)));
+        let is_empty_list =
+            is_same_kind && old.shape.fields.contains_key(ITEMS) && new.shape.fields.is_empty();
+        let has_structure = (is_built_alike && (!old.is_object() || is_alike || is_generic))
+            || (is_empty_list && is_alike);
+        let is_typed = !old.shape.kinds.is_empty();
+        let is_expected = is_whole
+            && is_typed
+            && (name == Likeness::Nested || (is_same_kind && !old.shape.optional));
+        let may_be_last = is_expected
+            && !(has_changed && name < Likeness::Nested)
+            && !names::changes_unit(&old.name, &new.name);
         // An object that is merely new must not stand in the way of the lost one's fields.
         // And a reply with nothing left of what it was may be another reply, such as an error.
-        let is_plausible = match old.is_object() {
-            true => is_alike,
-            false => {
-                (may_be_last && self.has_survivors(old))
-                    || is_alike
-                    || (is_untyped && name > Likeness::Apart)
-            }
-        };
-        let is_possible = name >= Likeness::Same
-            || has_values
-            || has_structure
-            || (is_plausible && !names::is_passing(&old.name, &new.name));
-        (is_possible && !is_refuted).then_some(Fit { name, has_values, has_structure, may_be_last })
+        let is_lone = is_expected && !old.is_object() && self.has_survivors(old);
+        (name >= Likeness::Nested || has_values || is_built_alike || is_alike || is_lone)
+            .then_some(Fit { name, has_values, has_structure, may_be_last })
     }
 
     /// The next moves within `scope`, or else what is lost there for good.
@@ -242,6 +265,11 @@ impl Search<'_> {
                 path: Path(part.path.clone()),
                 candidates: candidates.iter().map(|at| Path(fresh[*at].path.clone())).collect(),
                 present: self.present(part),
+                is_likely: candidates.iter().any(|at| {
+                    self.fit(part, &fresh[*at], is_whole).is_some_and(|fit| {
+                        fit.name > Likeness::Apart || fit.has_values || fit.has_structure
+                    })
+                }),
                 was_optional: part.shape.optional,
                 specimen: part.shape.specimen(),
             })

@@ -7,8 +7,33 @@ const SYNONYMS: &str = include_str!("synonyms.txt");
 
 /// Words of fields that come and go without anything having been renamed.
 const PASSING: &[&str] = &[
-    "before", "code", "detail", "err", "error", "errors", "message", "msg", "prev", "previous",
-    "reason", "status", "warning", "warnings",
+    "ads",
+    "before",
+    "code",
+    "detail",
+    "err",
+    "error",
+    "errors",
+    "fault",
+    "message",
+    "msg",
+    "popular",
+    "prev",
+    "previous",
+    "reason",
+    "related",
+    "sponsored",
+    "status",
+    "suggested",
+    "suggestions",
+    "warning",
+    "warnings",
+];
+
+/// Words that make a number mean something else.
+const UNITS: &[&str] = &[
+    "bytes", "cents", "days", "hours", "kb", "km", "mb", "micros", "millis", "minor", "minutes",
+    "ms", "pct", "percent", "sec", "seconds", "usd",
 ];
 
 /// Keys that only wrap a record, and say nothing of what it is.
@@ -37,6 +62,8 @@ pub(crate) enum Likeness {
     Akin,
     /// One has all the words of the other.
     Near,
+    /// They are the same, but the new one is in an object that may give it another meaning.
+    Nested,
     /// They differ only in case and separators.
     Same,
     /// The same is true of the whole of their paths.
@@ -85,6 +112,14 @@ pub(crate) fn likeness(a: &[String], b: &[String]) -> Likeness {
 /// Whether `new` names what only an error or another page brings, and `old` does not.
 pub(crate) fn is_passing(old: &[String], new: &[String]) -> bool {
     new.iter().any(|word| PASSING.contains(&word.as_str()) && !old.contains(word))
+}
+
+/// Whether only one of the two names a unit.
+pub(crate) fn changes_unit(a: &[String], b: &[String]) -> bool {
+    let has_own = |own: &[String], other: &[String]| {
+        own.iter().any(|word| UNITS.contains(&word.as_str()) && !other.contains(word))
+    };
+    has_own(a, b) || has_own(b, a)
 }
 
 #[cfg(test)]

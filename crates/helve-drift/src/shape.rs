@@ -95,6 +95,10 @@ impl Samples {
         self.0.extend(&other.0);
     }
 
+    pub(crate) fn shared(&self, other: &Self) -> usize {
+        self.0.intersection(&other.0).count()
+    }
+
     pub(crate) fn overlap(&self, other: &Self) -> Overlap {
         let shared: Vec<_> = self.0.intersection(&other.0).collect();
         match self.0.len().min(other.0.len()) {

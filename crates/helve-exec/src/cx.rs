@@ -234,6 +234,11 @@ impl Cx {
         self.grant.is_dry_run || self.grant.transport.is_replay()
     }
 
+    /// The file that the call is replayed from, if it is.
+    pub fn recording_name(&self) -> Option<&str> {
+        self.grant.transport.recording_name()
+    }
+
     /// Adds to a failure where it happened and what may have been written by then.
     pub(crate) fn explain(&self, mut error: Error) -> Error {
         if let Some((step, at)) = self.state().step {

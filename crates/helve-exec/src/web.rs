@@ -31,6 +31,11 @@ pub trait Transport: Send + Sync {
         false
     }
 
+    /// The file that answers come from, if they come from one.
+    fn recording_name(&self) -> Option<&str> {
+        None
+    }
+
     /// Whether it keeps what it carries.
     fn is_recording(&self) -> bool {
         false

@@ -19,7 +19,7 @@ use dom_query::{Document, NodeRef};
 use helve_core::Result;
 
 pub use self::dom::{MAX_ATTRIBUTES, MAX_DEPTH, MAX_NODES};
-pub use self::gate::{is_page, refuse_stand_in};
+pub use self::gate::{is_page, is_shell, refuse_stand_in, says_nothing_found};
 pub use self::link::MAX_URL_BYTES;
 pub(crate) use self::link::destination;
 pub(crate) use self::markdown::render;

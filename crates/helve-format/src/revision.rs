@@ -121,7 +121,7 @@ impl Reference {
             });
         }
         let new = path(new)?;
-        if run.len() == self.keys.len() && !written.contains("${{") {
+        if run.len() == self.keys.len() && !written.contains("${{") && !written.contains('\n') {
             let line = lines_of(text, &self.scalar);
             let is_idle =
                 new.is_empty() && text[line.clone()].trim() == format!("- select: {written}");
@@ -201,10 +201,13 @@ fn in_scalar(text: &str, written: &str, node: &Node, context: Context<'_>) -> Ve
     let mut all = Vec::new();
     if !is_free && PATHS.contains(&key) && (key == "by") == (parent == "sort") {
         let fixed = &written[..code.unwrap_or(written.len())];
-        let keys = fixed.split(['.', '[', ']', '"', '\'']).scan(0, |at, key| {
-            let start = std::mem::replace(at, *at + key.len() + 1);
-            Some((key.to_owned(), start..start + key.len()))
+        let is_block = fixed.starts_with(['>', '|']);
+        let keys = fixed.split(['.', '[', ']', '"', '\'', '\n']).scan(0, |at, piece| {
+            let start = std::mem::replace(at, *at + piece.len() + 1) + piece.len()
+                - piece.trim_start().len();
+            Some((piece.trim().to_owned(), start..start + piece.trim().len()))
         });
+        let keys = keys.skip(is_block.into());
         let is_optional = parent == "paginate" && key != "rows";
         all.extend(reference(None, keys.filter(|(key, _)| !key.is_empty()).collect(), is_optional));
     }
@@ -342,6 +345,8 @@ mod tests {
             edit("- fetch: { paginate: { by: a, rows: a } }"),
             "- fetch: { paginate: { by: a, rows: b.c-d } }"
         );
+        assert_eq!(respelled("- select: >-\n      a", "a", &["b"]), "- select: >-\n      b");
+        assert_eq!(respelled("- filter: item\n      .a", "a", &["b"]), "- filter: item.b");
         assert_eq!(respelled("- select: a", "a", &[]), "");
         assert_eq!(respelled("- select: a.x", "a", &[]), "- select: x");
     }

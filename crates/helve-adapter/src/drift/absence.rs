@@ -1,8 +1,8 @@
-//! Fields that a `map` reads and no row has. A null is there, and so is an empty list.
+//! Fields that a step reads and no row has. A null is there, and so is an empty list.
 
+use helve_core::Position;
 use helve_core::json::{self, rows};
-use helve_core::{Position, Result};
-use helve_format::template::{Expression, Head, Name, Tree, allows_absence, chains};
+use helve_format::template::{Condition, Expression, Head, Name, Tree, allows_absence, chains};
 use serde_json::Value;
 
 use super::{Finding, keys, listed, quoted};
@@ -45,11 +45,24 @@ struct Absent<'a> {
     is_allowed: bool,
 }
 
-/// Notes what the rows lack. It fails only if they are a sign-in page or the like.
-pub(crate) fn check_map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<()> {
-    let (data, mut absent, mut has_any) = (&scope.state.data, Vec::<Absent<'_>>::new(), false);
+/// Notes what the rows lack that a `map` reads.
+pub(crate) fn check_map(scope: Scope<'_>, fields: &[(String, Tree)]) {
     let holes: Vec<_> = fields.iter().flat_map(|(_, tree)| tree.holes()).collect();
-    for hole in &holes {
+    check(scope, &holes, true);
+}
+
+/// Notes what the rows lack that a `filter` compares, once it has let none of them through.
+pub(crate) fn check_filter(scope: Scope<'_>, condition: &Condition) {
+    if let Condition::Expression(test) = condition
+        && test.source.contains(['=', '<', '>', '('])
+    {
+        check(scope, &[test], false);
+    }
+}
+
+fn check(scope: Scope<'_>, holes: &[&Expression], makes_rows: bool) {
+    let (data, mut absent, mut has_any) = (&scope.state.data, Vec::<Absent<'_>>::new(), false);
+    for hole in holes {
         let paths = paths(hole);
         // The row itself may be anything, such as the parameter of a function.
         let is_allowed = allows_absence(&hole.source) || paths.iter().any(Vec::is_empty);
@@ -67,7 +80,7 @@ pub(crate) fn check_map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<(
     let may_be_empty = !data.is_array()
         && absent.iter().all(|it| it.is_allowed)
         && (holes.len() == 1 || holes.iter().any(|hole| hole.source.contains("[]")));
-    let is_total = !has_any && !absent.is_empty() && !may_be_empty;
+    let is_total = makes_rows && !has_any && !absent.is_empty() && !may_be_empty;
     let note = |group: &[Absent<'_>]| {
         let mut expected: Vec<_> = group.iter().map(|it| it.path.clone()).collect();
         expected.dedup();
@@ -82,11 +95,12 @@ pub(crate) fn check_map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<(
         scope.run.feed.note_absence(finding, is_total);
     };
     if is_total {
-        super::refuse_stand_in(data)?;
+        if let Err(error) = super::refuse_stand_in(data) {
+            scope.run.feed.note_blanks(error.at(absent[0].at));
+        }
         note(&absent);
     } else {
         absent.retain(|it| !it.is_allowed);
         absent.chunk_by(|a, b| a.at == b.at).for_each(note);
     }
-    Ok(())
 }

@@ -190,6 +190,8 @@ impl Differences {
 #[derive(Default)]
 pub(crate) struct Changes {
     pub(crate) findings: Vec<Finding>,
+    /// Optional fields that are gone. It is said once, and may be no drift at all.
+    pub(crate) remarks: Vec<Finding>,
     /// Whether there were rows, which the call did not find.
     pub(crate) hides_rows: bool,
     /// Whether they are why the call failed.
@@ -245,14 +247,11 @@ impl Changes {
                     | Code::InternalError
             ) && job.adapter.contract.effect.is_repeatable()
         });
-        let mut moves: Vec<_> = differences.moves.iter().map(|(_, it)| it).enumerate().collect();
-        let is_read = |(at, it): &(usize, &Move)| {
-            *at + 1 == differences.moves.len() || !differences.readers(&it.old_path()).is_empty()
-        };
-        moves.retain(is_read);
-        moves.drain(
-            MAX_TRIALS.min(moves.len() - moves.len().min(1))..moves.len() - moves.len().min(1),
-        );
+        // Each move that seems to be read is tried by itself, and then all that are left together.
+        let all = differences.moves.iter().map(|(_, it)| it).enumerate();
+        let read = all.clone().filter(|(_, it)| !differences.readers(&it.old_path()).is_empty());
+        let mut moves: Vec<_> = read.take(MAX_TRIALS).chain(all.clone().next_back()).collect();
+        moves.dedup();
         let mut felt = Vec::new();
         for (at, moved) in moves {
             let next = differences.trial(job, tape, at + 1, None).await;
@@ -269,14 +268,21 @@ impl Changes {
         changes.findings.extend(felt);
         for (loss, filled) in differences.felt_losses(job, tape, &last).await {
             let is_needed = !differences.is_dispensable(&loss.path);
-            let has_candidates = !loss.candidates.is_empty();
             // A list that is left out when it is empty is not drift, and no more is a field
             // that the adapter can do without and that only a fixture had.
-            if is_needed || has_candidates || (differences.is_telling(&loss.path) && !was_empty) {
-                changes.explains_failure |=
-                    is_vague && (filled.is_ok() || has_candidates || is_needed);
-                changes.is_lasting |= known.is_remembered && (is_needed || has_candidates);
+            let is_news =
+                !loss.candidates.is_empty() || (differences.is_telling(&loss.path) && !was_empty);
+            if is_needed || loss.is_likely {
+                changes.explains_failure |= is_vague;
+                changes.hides_rows |=
+                    was_empty && loss.is_likely && filled.is_ok_and(|rows| !rows.is_empty());
+                changes.is_lasting |= known.is_remembered;
                 changes.findings.push(differences.of_loss(loss));
+            } else if is_news && result.is_err() {
+                changes.explains_failure |= is_vague && filled.is_ok();
+                changes.findings.push(differences.of_loss(loss));
+            } else if is_news {
+                changes.remarks.push(differences.of_loss(loss));
             }
         }
         changes

@@ -1,6 +1,7 @@
 //! CSS selectors of `extract` that match nothing.
 
 use helve_core::{Position, Result};
+use helve_drift::Basis;
 use helve_drift::page::{self, Field, Heir, Sketch};
 use helve_extract::html::{self, Page, Part, Pick};
 use helve_format::Adapter;
@@ -15,7 +16,7 @@ pub(crate) struct Sighting {
     pub(crate) sketch: Option<Sketch>,
     from: String,
     step: usize,
-    /// The page, if something was not on it.
+    /// The page, if something was not on it or may have been in another column.
     doubtful: Option<String>,
 }
 
@@ -56,7 +57,7 @@ fn finding(
     present: Vec<String>,
 ) -> Finding {
     let message = format!(
-        "nothing {what} matches {}; what does is {}",
+        "nothing {what} matches {}; the classes there are {}",
         quoted(&expected, " or "),
         listed(&present)
     );
@@ -80,7 +81,9 @@ pub(crate) fn check(
     }
     let (sketch, top) =
         ((!rows.is_empty()).then(|| Sketch::of(page, from, &fields(step))), run.top_step());
-    let doubtful = (!blank.is_empty()).then(|| text.to_owned());
+    let is_numbered = step.fields.iter().any(|field| field.selector.contains(":nth-"));
+    let is_truly_empty = rows.is_empty() && html::says_nothing_found(text);
+    let doubtful = ((is_numbered || !blank.is_empty()) && !is_truly_empty).then(|| text.to_owned());
     let sighting = Sighting { sketch, from: from.to_owned(), step: top, doubtful };
     // Of several pages, the first tells most: the last may well be empty.
     run.feed.seen().pages.entry(inlet).or_insert(sighting);
@@ -93,7 +96,15 @@ pub(crate) fn check(
     let wanted = blank.iter().filter(|field| is_total || !field.multiple);
     let wanted: Vec<_> = wanted.collect();
     for group in wanted.chunks(if is_total { wanted.len().max(1) } else { 1 }) {
-        let expected = group.iter().map(|field| describe(field)).collect();
+        let is_there = |field: &step::Field| {
+            let at = step.fields.iter().position(|it| it.name == field.name).unwrap_or_default();
+            !field.selector.is_empty() && rows.iter().any(|row| !row[at].is_empty())
+        };
+        let lacking = |field: &&&step::Field| match is_there(field) {
+            true => format!("{}[{}]", field.selector, field.attribute),
+            false => describe(field),
+        };
+        let expected = group.iter().map(lacking).collect();
         run.feed.note_absence(
             finding(Some(group[0].at), top, "in a row", expected, present()),
             is_total,
@@ -124,6 +135,12 @@ impl Sighting {
                 Heir::Sure(css, _) => vec![css.clone()],
                 Heir::Open(all) => all.clone(),
             };
+            if field.is_some_and(|field| field.selector.contains(":nth-"))
+                && matches!(heir, Heir::Sure(_, Basis::Name))
+            {
+                finding.message =
+                    format!("{} is in another column than it was", quoted(&finding.expected, ""));
+            }
             if !finding.candidates.is_empty() {
                 finding.message +=
                     &format!("; it may now be {}", quoted(&finding.candidates, " or "));
@@ -132,14 +149,18 @@ impl Sighting {
         };
         if self.sketch.is_none() {
             let rows = swap(None, known.find_rows(&page, &self.from, &fields(step)));
-            return Vec::from_iter((!rows.finding.candidates.is_empty()).then_some(rows));
+            let is_another =
+                known.is_foreign(&page) || self.doubtful.as_deref().is_some_and(html::is_shell);
+            return Vec::from_iter(
+                (is_another || !rows.finding.candidates.is_empty()).then_some(rows),
+            );
         }
         let heirs = known.find_fields(&page, &self.from, &fields(step)).into_iter();
         let swaps =
             heirs.map(|(name, heir)| swap(step.fields.iter().find(|it| it.name == name), heir));
         let is_news = |swap: &Swap| {
             !swap.finding.candidates.is_empty()
-                || swap.field.as_ref().is_some_and(|name| known.has(name))
+                || swap.field.as_ref().is_some_and(|name| known.always_has(name))
         };
         swaps.filter(is_news).collect()
     }

@@ -1,6 +1,6 @@
 //! Steps that reshape the data.
 
-use helve_core::{Object, Result, json};
+use helve_core::{Code, Object, Result, json};
 use helve_format::step::ToEntries;
 use helve_format::template::{Condition, Template, Tree, path_keys};
 use serde_json::Value;
@@ -19,6 +19,12 @@ pub(super) fn select(run: &Run<'_>, path: &Template, state: &mut State) -> Resul
 /// Moves out the value at `path`. Null or nothing there is a miss, which says what was found.
 pub(super) fn take(data: &mut Value, path: &str) -> Result<Value> {
     let keys = path_keys(path);
+    let found = keys.iter().try_fold(&*data, |value, key| json::child(value, key));
+    if found.and_then(Value::as_array).is_some_and(Vec::is_empty) {
+        // A service may say that nothing matched in the words of an error.
+        drift::refuse_stand_in(data)
+            .or_else(|error| if error.code == Code::ApiError { Ok(()) } else { Err(error) })?;
+    }
     let mut value = data;
     for (at, key) in keys.iter().enumerate() {
         let found = match json::child(value, key) {
@@ -55,7 +61,7 @@ pub(super) async fn map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<V
     if scope.state.data.is_null() {
         return Ok(Value::Null);
     }
-    drift::absence::check_map(scope, fields)?;
+    drift::absence::check_map(scope, fields);
     let rows = rows(&scope.state.data);
     let mut mapped = Vec::with_capacity(rows.len());
     for (index, row) in rows.iter().enumerate() {
@@ -78,6 +84,9 @@ pub(super) async fn map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<V
 pub(super) async fn filter(run: &Run<'_>, condition: &Condition, state: &mut State) -> Result<()> {
     let Some(rows) = state.data.as_array() else { return Ok(()) };
     let mut verdicts = judge(Scope::new(run, state), condition, rows).await?.into_iter();
+    if !verdicts.as_slice().contains(&true) {
+        drift::absence::check_filter(Scope::new(run, state), condition);
+    }
     if let Some(rows) = state.data.as_array_mut() {
         rows.retain(|_| verdicts.next() == Some(true));
     }

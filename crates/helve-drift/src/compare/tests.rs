@@ -29,7 +29,7 @@ fn a_shape_alone_finds_what_was_moved_respelled_or_nested() {
         [
             "results > data.items by structure",
             "results[].html_url > results[].htmlUrl by name",
-            "results[].stars > results[].stats.stars by name",
+            "results[].stars > results[].stats.stars by elimination",
             "results[].user.login > results[].user_login by name",
         ]
     );
@@ -80,6 +80,22 @@ fn an_error_or_a_last_page_is_no_renaming() {
     let old = stored(&json!({ "id": "a", "next": "/2", "rows": [1] }));
     assert_eq!(lines(&old, &json!({ "fault": "no" })), ["id ?", "next ?", "rows ?"]);
     assert_eq!(lines(&old, &json!({ "id": "b", "previous": "/1", "rows": [] })), ["next ?"]);
+}
+
+#[test]
+fn what_only_looks_like_an_heir_is_not_taken_for_one() {
+    let sure =
+        |old: Value, today: Value| compare(&stored(&old), &Shape::of(&today), &[]).moves.len();
+    let row = json!({ "id": 1, "city": "a" });
+    assert_eq!(sure(json!({ "result": row }), json!({ "error": row })), 0);
+    assert_eq!(sure(json!({ "results": [row] }), json!({ "items": [], "featured": [row] })), 0);
+    assert_eq!(sure(json!([{ "billing": row }]), json!([{ "shipping": row }])), 0);
+    assert_eq!(sure(json!([{ "price": 1 }]), json!([{ "price_cents": 100 }])), 0);
+    assert_eq!(
+        sure(json!([{ "price": 1 }]), json!([{ "shipping": { "price": 4 }, "amount_due": 20 }])),
+        0
+    );
+    assert_eq!(sure(json!({ "edges": [{ "node": row }] }), json!({ "nodes": [row] })), 3);
 }
 
 #[test]

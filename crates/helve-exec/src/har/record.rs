@@ -260,6 +260,10 @@ impl Transport for Recorder {
         Ok(Box::new(Tapped { inner, exchange }))
     }
 
+    fn recording_name(&self) -> Option<&str> {
+        self.inner.recording_name()
+    }
+
     fn is_replay(&self) -> bool {
         self.inner.is_replay()
     }

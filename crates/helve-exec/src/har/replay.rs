@@ -305,6 +305,10 @@ impl Transport for Replay {
         Ok(Box::new(Scripted { name: self.name.clone(), frames }))
     }
 
+    fn recording_name(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
     fn is_replay(&self) -> bool {
         true
     }

@@ -30,6 +30,27 @@ const PUZZLES: &[&str] = &[
     "verify you are human",
 ];
 
+/// How a page says that it truly has nothing to list.
+const NOTHING: &[&str] = &[
+    " 0 results",
+    "did not match any",
+    "no items",
+    "no matches",
+    "no products",
+    "no records",
+    "no results",
+    "nothing found",
+    "nothing matches",
+    "没有找到",
+];
+
+const OUTAGES: &[&str] = &[
+    "down for maintenance",
+    "service unavailable",
+    "temporarily unavailable",
+    "under maintenance",
+];
+
 const SIGN_IN: &[&str] =
     &["log in", "login", "log on", "sign in", "sign-in", "signin", "session expired", "登录"];
 
@@ -81,12 +102,44 @@ pub fn is_page(text: &str) -> bool {
     text[..text.floor_char_boundary(1000)].to_ascii_lowercase().contains("<html")
 }
 
-/// Fails if `text`, in which the wanted data was not found, is a sign-in page or a bot check.
-pub fn refuse_stand_in(text: &str) -> Result<()> {
-    let is_markup = text.trim_start_matches(crate::is_space).starts_with('<');
-    let Some(Ok(document)) = is_markup.then(|| dom::parse(text)) else { return Ok(()) };
+fn says(document: &Document, phrases: &[&str]) -> bool {
+    let text = format!(" {}", one_line(&document.root().formatted_text()).to_lowercase());
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
+
+fn readable(text: &str) -> Option<(Option<String>, Document)> {
+    let document =
+        dom::parse(text.trim_start_matches(crate::is_space).strip_prefix('<').and(Some(text))?)
+            .ok()?;
     let title = dom::title(&document);
     dom::remove_unreadable(&document);
+    Some((title, document))
+}
+
+/// Whether a page on which no rows were found says that there are none.
+pub fn says_nothing_found(text: &str) -> bool {
+    readable(text).is_some_and(|(_, document)| says(&document, NOTHING))
+}
+
+/// Whether a page has nothing to read until its scripts run.
+pub fn is_shell(text: &str) -> bool {
+    readable(text).is_some_and(|(_, document)| {
+        has_empty_mount(&document) && document.root().normalized_char_count() <= MAX_SHELL_BYTES
+    })
+}
+
+/// Fails if `text`, in which the wanted data was not found, is a sign-in page, a bot check or
+/// the notice of an outage.
+pub fn refuse_stand_in(text: &str) -> Result<()> {
+    let Some((title, document)) = readable(text).filter(|(_, it)| !says(it, NOTHING)) else {
+        return Ok(());
+    };
+    if document.root().normalized_char_count() <= MAX_CHALLENGE_CHARS && says(&document, OUTAGES) {
+        return Err(Error::new(
+            Code::UpstreamError,
+            "the site sent the notice of an outage, not the data",
+        ));
+    }
     if asks_to_sign_in(title, &document) {
         return Err(Error::new(Code::AuthRequired, "the site sent a sign-in page, not the data"));
     }
@@ -142,6 +195,8 @@ mod tests {
         {
             assert_eq!(code(html), Some(Code::AuthRequired), "{html}");
         }
+        assert_eq!(code("<h1>Down for maintenance</h1>"), Some(Code::UpstreamError));
+        assert_eq!(code("<p>No results</p><input type=password><div class=g-recaptcha>"), None);
         assert_eq!(code("<div class=g-recaptcha></div>"), Some(Code::ChallengeRequired));
         for html in [
             "<a href=/login>Log in</a><p>No results",

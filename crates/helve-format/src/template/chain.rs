@@ -25,6 +25,10 @@ pub struct Link<'a> {
 
 /// The key that `text` starts with, and the text after it.
 fn link(text: &str) -> Option<(&str, &str)> {
+    // A chain may go on in the next line.
+    let text = Some(text.trim_start())
+        .filter(|it| it.starts_with('.') || it.starts_with("?."))
+        .unwrap_or(text);
     let Some(inside) = text.strip_prefix("?.[").or_else(|| text.strip_prefix('[')) else {
         let found = split_word(text.strip_prefix('?').unwrap_or(text).strip_prefix('.')?);
         return Some(found).filter(|(key, _)| !key.is_empty());

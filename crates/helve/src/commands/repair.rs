@@ -113,8 +113,12 @@ impl Repair {
             [site, command].into_iter().chain(&given).chain(&self.words).cloned().collect();
         let mut invocation = Invocation::parse(&mut app, &words)?;
         invocation.operation = invocation.operation.on_trial();
-        if let Some(id) = &self.run {
-            app.globals.replay = Some(traffic(&app, id, &invocation.operation.contract().id)?);
+        let contract = invocation.operation.contract();
+        let is_live_write = !contract.effect.is_repeatable() && app.globals.replay.is_none();
+        let latest =
+            (is_live_write && self.run.is_none()).then(|| latest_run(&app, &contract.id)).flatten();
+        if let Some(id) = self.run.as_ref().or(latest.as_ref()) {
+            app.globals.replay = Some(traffic(&app, id, &contract.id)?);
         }
         let name = match (self.apply, self.propose, app.globals.dry_run) {
             (true, ..) => "repair.apply",
@@ -124,11 +128,14 @@ impl Repair {
         };
         super::present(&app, name, |app| {
             let call = self.call(app, invocation)?;
-            if self.apply || self.propose {
+            let outcome = if self.apply || self.propose {
                 propose::run(app, call, &self)
             } else {
                 verify::run(app, call)
-            }
+            };
+            Ok(outcome?.warn(latest.map(|id| {
+                format!("a write is not repeated, so its latest run was used: {}", id.as_str())
+            })))
         })
     }
 
@@ -169,6 +176,11 @@ fn recorded_args(name: &str, text: &str) -> Object {
         .ok()
         .and_then(|it| Some(it.fixture()?.args.clone()))
         .unwrap_or_default()
+}
+
+fn latest_run(app: &App, operation: &OpId) -> Option<RunId> {
+    let mut all = app.host().runs().summaries().ok()?.into_iter();
+    all.find(|run| run.command == operation.to_string()).map(|run| run.run_id)
 }
 
 fn traffic(app: &App, id: &RunId, operation: &OpId) -> Result<PathBuf> {

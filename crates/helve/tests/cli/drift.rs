@@ -99,6 +99,16 @@ fn four_replies_with_status_200_are_told_apart_in_both_dialects() {
             77,
             "bot check",
         );
+        site.op(json!({ "ok": false, "error": "no_such_shelf" })).fails(
+            "api_error",
+            1,
+            "no_such_shelf",
+        );
+        site.op(json!({ "results": [], "error": "Please log in" })).fails(
+            "auth_required",
+            77,
+            "log in",
+        );
         site.op(json!({ "error": "Login required" })).fails("auth_required", 77, "Login required");
     }
 }
@@ -164,6 +174,21 @@ fn the_shape_holds_no_value_and_is_written_only_when_it_learns() {
         .shell("HELVE_NO_SHAPES=1 $HELVE t op --har t.har && $HELVE t op --replay t.har")
         .text();
     assert_eq!(off.user.read(".helve/shapes/t/op.json"), None);
+}
+
+#[test]
+fn a_filter_and_a_nested_list_are_watched_too() {
+    let site = Site::new(
+        READ,
+        "  - filter: item.state === 'open'\n  - map: { tags: '${{ item.tags.map(tag => tag.name) }}' }\n",
+    );
+    assert!(warnings(&site.op(json!([{ "status": "open" }])))[0].contains("no row has `state`"));
+    site.user.write(".helve/shapes/t/op.json", "");
+    site.op(json!([{ "state": "open", "tags": [{ "name": "a" }] }])).data();
+    assert!(
+        warnings(&site.op(json!([{ "state": "open", "tags": ["a"] }])))[0]
+            .contains("`[].tags[].name`")
+    );
 }
 
 #[test]
@@ -239,6 +264,11 @@ fn a_page_with_no_rows_is_empty_unless_they_are_there_under_another_name() {
     assert!(
         warnings(&site.op(shop(&[("=price", "=cost")])))[0]
             .contains("op.yaml:10: nothing in a row matches `.price`")
+    );
+    site.op("<div id=root></div>").fails("selector_miss", 1, "li.result");
+    assert_eq!(
+        site.op(shop(&[("=result", "=popular"), ("<ul id", "<p>No results</p><ul id")])).data(),
+        json!([])
     );
     site.op("<h1>Log in</h1><input type=password>").fails("auth_required", 77, "sign-in page");
 }

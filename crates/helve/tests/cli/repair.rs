@@ -161,6 +161,7 @@ fn of_two_candidates_neither_is_applied_until_one_is_chosen() {
             json!(["results[].heading", "results[].badge"])
         );
     }
+    user.call("repair t op --apply --choose title=heading").fails("invalid_input", 2, "--choose");
     assert_eq!(site.text(), before);
     assert_eq!(
         added(user, "--apply --choose 'results[].title=results[].heading'"),
@@ -216,7 +217,6 @@ fn a_write_is_repaired_from_its_recording_and_never_sent_again() {
     );
     site.op(json!({ "message_id": 71 })).data();
     let user = site.says(json!({ "messageId": 72 }));
-    let failed: Value = user.call("t op --to ada --record").stderr.parse().unwrap();
     for flags in ["", "--propose", "--apply --yes"] {
         user.call(&format!("repair t op {flags}")).fails(
             "invalid_input",
@@ -224,6 +224,8 @@ fn a_write_is_repaired_from_its_recording_and_never_sent_again() {
             "never repeats a write",
         );
     }
+    let failed: Value = user.call("t op --to ada --record").stderr.parse().unwrap();
+    assert!(warnings(&user.call("repair t op --propose"))[0].contains("latest run"));
     let run = format!("--run {}", failed["meta"]["run_id"].as_str().unwrap());
     assert_eq!(added(user, &format!("--apply {run}")), ["- map: { id: '${{ item.messageId }}' }"]);
     assert_eq!(
@@ -258,6 +260,41 @@ fn changed_selectors_are_repaired_and_the_fixture_follows() {
         ("<b class=price>", "<b class=was>9.00</b><b class=now>"),
     ]);
     assert_eq!(added(site.says(twice), "--propose"), ["selector: \".now\""]);
+}
+
+#[test]
+fn a_redesign_a_new_id_and_a_new_column_are_repaired() {
+    let redesign = [
+        ("li class=result", "div class=card"),
+        ("</li", "</div"),
+        ("=title", "=card__title"),
+        ("h3", "header"),
+        ("b class=price", "p class=card__price"),
+        ("</b", "</p"),
+    ];
+    let site = Site::of(EXTRACT);
+    let rows = site.op(shop(&[])).data();
+    site.says(shop(&redesign)).call("repair t op --apply").data();
+    assert_eq!(site.user.call("t op").data(), rows);
+
+    let site = Site::of(&format!(
+        "{READ}pipeline:\n  - fetch_text: {{ url: URL }}\n  - extract:\n      from: 'table#all tbody tr'\n      fields:\n        wood: {{ selector: 'td:nth-child(2)' }}"
+    ));
+    let table = |id, (head, cell)| {
+        format!(
+            "<table id={id}><thead><tr><th>Tool{head}<th>Wood<tbody><tr><td>Axe{cell}<td>Ash<tr><td>Maul{cell}<td>Elm</table>"
+        )
+    };
+    let rows = site.op(table("all", ("", ""))).data();
+    assert!(
+        warnings(&site.op(table("all", ("<th>Maker", "<td>Acme"))))[0].contains("another column")
+    );
+    let user = site.says(table("tools", ("<th>Maker", "<td>Acme")));
+    assert_eq!(
+        added(user, "--apply"),
+        ["from: \"table#tools tbody tr\"", "wood: { selector: \"td:nth-child(3)\" }"]
+    );
+    assert_eq!(user.call("t op").data(), rows);
 }
 
 #[test]

@@ -56,12 +56,15 @@ fn files(
         files.retain(|(path, _)| !path.ends_with(name));
         files.push((located.dir.join(name), bytes));
     }
-    let text = match fs::read(&located.path, MAX_FILE_BYTES) {
-        Ok(old) if old.starts_with("\u{feff}".as_bytes()) => format!("\u{feff}{}", proposal.text),
-        Ok(_) => proposal.text.clone(),
-        Err(_) => located.adapter.revised(&proposal.text)?.portable_text()?,
+    let marked = format!("\u{feff}{}", proposal.text);
+    let bytes = match fs::read(&located.path, MAX_FILE_BYTES).as_deref() {
+        Ok([0xef, 0xbb, 0xbf, ..]) => marked.into(),
+        Ok([0xff, 0xfe, ..]) => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        Ok([0xfe, 0xff, ..]) => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        Ok(_) => proposal.text.clone().into(),
+        Err(_) => located.adapter.revised(&proposal.text)?.portable_text()?.into(),
     };
-    files.push((located.path.clone(), text.into()));
+    files.push((located.path.clone(), bytes));
     Ok((files, stale))
 }
 
