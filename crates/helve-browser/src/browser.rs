@@ -81,6 +81,8 @@ pub(crate) struct State {
     /// The latest steps that have worked, and how many have in all.
     pub(crate) trail: Vec<Step>,
     pub(crate) steps_taken: usize,
+    /// How many `confirm` dialogs have been accepted.
+    pub(crate) confirmed: usize,
     notices: Vec<String>,
     unsaid: usize,
     /// Whether every request is being held for the fence, and not just those of files.

@@ -79,7 +79,7 @@ fn is_word(word: &str) -> bool {
 }
 
 /// The selector of an element's id, unless that has a number in it, as the id of data does.
-fn id_hook(node: &NodeRef<'_>) -> Option<String> {
+pub fn id_hook(node: &NodeRef<'_>) -> Option<String> {
     let id =
         node.attr("id").filter(|id| is_word(id) && !id.contains(|c: char| c.is_ascii_digit()))?;
     Some(format!("#{id}"))

@@ -1,13 +1,10 @@
-//! Telling credentials from other values, naming where each will be kept, and keeping them
-//! out of everything that is written.
+//! Telling credentials from other values, and naming where each will be kept.
 
 use helve_drift::names::words;
 use helve_exec::web::is_credential;
-use helve_exec::{MASK, Redactor, is_secret_name};
-use serde_json::Value;
+use helve_exec::{MASK, is_secret_name};
 
-use crate::har::{Exchange, Traffic};
-use crate::request::slots;
+use crate::har::Exchange;
 use crate::yaml::{Yaml, member};
 
 /// How the names of cookies start that say nothing of who is signed in.
@@ -28,14 +25,48 @@ const IDLE_WORDS: &[&str] = &[
 ];
 
 /// Names of keys that say nothing of being one.
-const KEYS: &[&str] = &["appid", "clientid", "jwt", "passwd", "pwd", "sid", "sig"];
+const KEYS: &[&str] =
+    &["appid", "clientid", "jsessionid", "jwt", "passwd", "phpsessid", "pwd", "sid", "sig"];
 
-fn is_jwt(value: &str) -> bool {
-    value.starts_with("eyJ") && value.split('.').count() == 3
+/// How the keys of well-known services start.
+const KEY_STARTS: &[&str] = &[
+    "AIza",
+    "AKIA",
+    "gho_",
+    "ghp_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "rk_live_",
+    "sk-",
+    "sk_",
+    "xoxb-",
+    "xoxp-",
+];
+
+/// Whether `value` is one long word of letters and digits, as no person writes.
+pub(crate) fn looks_random(value: &str) -> bool {
+    let is_mixed = |run: &str| {
+        run.len() >= 12
+            && run.contains(|c: char| c.is_ascii_digit())
+            && run.contains(char::is_alphabetic)
+    };
+    let is_uuid = value.len() == 36 && value.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    value.len() >= 20
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=:".contains(c))
+        && !value.contains("://")
+        && (is_uuid || value.split(['_', '-', '/', ':']).any(is_mixed))
 }
 
-fn is_csrf(name: &str) -> bool {
-    ["csrf", "xsrf"].iter().any(|word| name.to_lowercase().contains(word))
+/// Whether `value` is a credential, whatever it is called.
+pub(crate) fn is_key(value: &str) -> bool {
+    (value.starts_with("eyJ") && value.split('.').count() == 3)
+        || (KEY_STARTS.iter().any(|start| value.starts_with(start)) && looks_random(value))
+}
+
+pub(crate) fn is_csrf(name: &str) -> bool {
+    ["csrf", "nonce", "xsrf"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
 /// Whether a header, parameter or field of this name and value is a credential.
@@ -47,7 +78,7 @@ pub(crate) fn is_secret(name: &str, value: &str) -> bool {
         .iter()
         .any(|word| ["continuation", "cursor", "next", "page", "pagination"].contains(&&**word));
     value.contains(MASK)
-        || is_jwt(value)
+        || is_key(value)
         || (!value.is_empty() && !is_paging && (is_secret_name(name) || (is_named && is_random)))
 }
 
@@ -56,7 +87,7 @@ pub(crate) fn is_secret_header(name: &str, value: &str) -> bool {
     is_credential(name) || is_secret(name, value)
 }
 
-fn is_idle(cookie: &str) -> bool {
+pub(crate) fn is_idle(cookie: &str) -> bool {
     let name = cookie.to_lowercase();
     IDLE_COOKIES.iter().any(|start| name.starts_with(start) && !name.contains("sess"))
         || is_csrf(&name)
@@ -68,70 +99,6 @@ pub(crate) fn variable(site: &str, what: &str) -> String {
     let what = words(what).into_iter().filter(|word| word != "x" && word.is_ascii());
     let name = words(site).into_iter().chain(what).collect::<Vec<_>>().join("_").to_uppercase();
     if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name }
-}
-
-/// Every credential that some traffic shows.
-pub(crate) struct Secrets(Redactor);
-
-impl Secrets {
-    pub(crate) fn of(traffic: &Traffic) -> Self {
-        let mut all: Vec<String> =
-            traffic.set_cookies.iter().filter(|value| value.len() >= 12).cloned().collect();
-        for exchange @ Exchange { headers, cookies, url, .. } in &traffic.exchanges {
-            let sent = headers
-                .iter()
-                .filter(|(name, value)| name != "cookie" && is_secret_header(name, value));
-            all.extend(
-                sent.filter_map(|(_, value)| value.split(' ').next_back()).map(str::to_owned),
-            );
-            all.extend(
-                cookies
-                    .iter()
-                    .filter(|(name, value)| !is_idle(name) || value.len() >= 12)
-                    .map(|(_, value)| value.clone()),
-            );
-            all.extend(url.password().map(str::to_owned));
-            let given = slots(exchange).into_iter().filter_map(|(slot, value)| {
-                value.as_str().filter(|value| is_secret(slot.name(), value)).map(str::to_owned)
-            });
-            all.extend(given);
-        }
-        all.sort();
-        all.dedup();
-        Self(Redactor::of(&all))
-    }
-
-    pub(crate) fn are_in(&self, text: &str) -> bool {
-        self.0.text(text) != text
-    }
-
-    pub(crate) fn mask_text(&self, text: &str) -> String {
-        self.0.text(text)
-    }
-
-    /// Masks them in a reply, and with them whatever that names as a secret.
-    pub(crate) fn mask(&self, reply: &mut Value) {
-        fn by_name(value: &mut Value, name: &str) {
-            match value {
-                Value::String(text)
-                    if is_jwt(text)
-                        || is_csrf(name)
-                        || is_secret_name(name)
-                        || (words(name).contains(&"session".to_owned())
-                            && is_secret(name, text)) =>
-                {
-                    *text = MASK.to_owned()
-                }
-                Value::Array(items) => items.iter_mut().for_each(|item| by_name(item, name)),
-                Value::Object(fields) => {
-                    fields.iter_mut().for_each(|(name, item)| by_name(item, name))
-                }
-                _ => {}
-            }
-        }
-        by_name(reply, "");
-        self.0.value(reply);
-    }
 }
 
 /// The credentials of one adapter.

@@ -6,15 +6,34 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Rehearsal;
-use crate::credentials::Secrets;
-use crate::endpoint::{self, Endpoint, Reading, is_routing, stem};
-use crate::har::{Body, Data, Traffic};
+use crate::endpoint::{self, Endpoint, Reading, is_id, is_routing, stem};
+use crate::har::{Body, Data, Exchange, Traffic};
 use crate::request::Template;
 use crate::rows::{self, Layout, Place};
+use crate::secrets::Secrets;
+use crate::slots::{is_one_of, slots};
 use crate::yaml::{Yaml, hole, member};
 
 /// How many rows a fixture keeps.
 const KEPT_ROWS: usize = 5;
+
+/// How the names start of what changes something, whatever its method.
+const DEEDS: &[&str] = &[
+    "add",
+    "cancel",
+    "create",
+    "delete",
+    "destroy",
+    "logout",
+    "remove",
+    "send",
+    "signout",
+    "subscribe",
+    "toggle",
+    "unsubscribe",
+    "update",
+    "vote",
+];
 
 /// An adapter that has not been tried yet.
 #[derive(Debug)]
@@ -52,8 +71,20 @@ pub struct Lesson {
     pub drafts: Vec<Draft>,
     /// What had records, and was left.
     pub skipped: Vec<Skipped>,
-    /// How many replies were past a limit, and not looked at.
-    pub unread: usize,
+}
+
+/// Whether the end of a request's path, or its `action`, tells the service to do something.
+fn names_a_deed(request: &Exchange) -> bool {
+    let last =
+        request.segments().into_iter().rfind(|it| !it.is_empty() && !is_id(it)).map(str::to_owned);
+    let given = request
+        .url
+        .query_pairs()
+        .filter(|(name, _)| is_one_of(&["action", "cmd", "do", "method", "op"], name));
+    let mut all = last.into_iter().chain(given.map(|(_, value)| value.into()));
+    all.any(|name| {
+        is_one_of(DEEDS, &name) || words(&name).first().is_some_and(|word| DEEDS.contains(&&**word))
+    })
 }
 
 /// The most that a request can change, or why it is not repeated. No name makes it a read.
@@ -65,6 +96,7 @@ fn effect(endpoint: &Endpoint<'_>) -> Result<Effect, &'static str> {
             .any(|word| ["mutation", "subscription"].contains(&word))
     };
     match (model.method.as_str(), document) {
+        ("GET", _) if names_a_deed(model) => Ok(Effect::UnknownWrite),
         ("GET", _) => Ok(Effect::Read),
         ("POST", _) if matches!(endpoint.reading, Reading::Html(_)) => {
             Err("it submits a form; learn that with --flow")
@@ -121,11 +153,16 @@ fn shaping(endpoint: &Endpoint<'_>, is_paged: bool) -> (Vec<Yaml>, Vec<String>, 
         }
         Place { path, .. } => Vec::from_iter((!path.is_empty()).then(|| select(path.join(".")))),
     };
+    if place.layout == Layout::Keyed {
+        steps.push(Yaml::map([(
+            "to_entries",
+            Yaml::map([("value_name", Yaml::text("data"))]).inline(),
+        )]));
+    }
     let records = endpoint.records();
     let columns = rows::columns(&records);
     // A query in a language of its own chooses its own columns.
-    let is_free =
-        crate::request::slots(endpoint.model).iter().any(|(slot, _)| slot.name() == "sql");
+    let is_free = slots(endpoint.model).iter().any(|(slot, _)| slot.name() == "sql");
     if is_free || columns.is_empty() {
         return (steps, Vec::new(), None);
     }
@@ -145,17 +182,24 @@ fn rehearsal(endpoint: &Endpoint<'_>, secrets: &Secrets) -> (Rehearsal, usize) {
         }
         (reading, _) => {
             let (mut reply, mut count) = (endpoint.model.json().clone(), 1);
-            if let Reading::Json(Place { path, .. }) = reading {
+            if let Reading::Json(Place { path, layout }) = reading {
                 let pointer: String = path
                     .iter()
                     .map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1")))
                     .collect();
-                if let Some(Value::Array(all)) = reply.pointer_mut(&pointer) {
-                    all.truncate(KEPT_ROWS);
-                    count = all.len();
+                match reply.pointer_mut(&pointer) {
+                    Some(Value::Array(all)) => {
+                        all.truncate(KEPT_ROWS);
+                        count = all.len();
+                    }
+                    Some(Value::Object(all)) if *layout == Layout::Keyed => {
+                        *all = std::mem::take(all).into_iter().take(KEPT_ROWS).collect();
+                        count = all.len();
+                    }
+                    _ => {}
                 }
             }
-            secrets.mask(&mut reply);
+            secrets.mask(&mut reply, "");
             (Rehearsal { content_type: "application/json", body: reply.to_string() }, count)
         }
     }
@@ -188,14 +232,15 @@ fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft
     let limit = || {
         Yaml::map([
             ("type", Yaml::text("int")),
-            ("default", Yaml::value(size.unwrap_or(20))),
+            ("default", Yaml::value(size.filter(|_| paging.is_none()).unwrap_or(20))),
             ("minimum", Yaml::value(1)),
             ("description", Yaml::text("The most rows")),
         ])
     };
     let mut declared = arguments.to_yaml(3);
     declared.extend(endpoint.is_list().then(|| ("limit".to_owned(), limit().inline())));
-    let retry = (model.method == "GET").then(|| ("retry", Yaml::value(2)));
+    let retry =
+        (model.method == "GET" && effect == Effect::Read).then(|| ("retry", Yaml::value(2)));
     let fetch = Yaml::map(
         [(if is_json { "fetch" } else { "fetch_text" }, Yaml::map(options))]
             .into_iter()
@@ -221,8 +266,9 @@ fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft
     file.extend((!names.is_empty()).then(|| ("columns", Yaml::words(rows::shown(&names)))));
     file.push(("pipeline", Yaml::List([fetch].into_iter().chain(shaping).chain(cut).collect())));
     file.extend((!expect.is_empty()).then(|| ("expect", Yaml::map(expect))));
-    let doubt = (effect != Effect::Read)
-        .then_some("It sends a POST. If that only reads, change its effect to `read`.");
+    let doubt = (effect != Effect::Read).then_some(
+        "Its request may change something. If it only reads, change its effect to `read`.",
+    );
     let text = Yaml::map(file).into_file(
         &["Learned from recorded traffic."].into_iter().chain(doubt).collect::<Vec<_>>(),
     );
@@ -257,9 +303,8 @@ fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft
 
 /// The adapters for `site` that `traffic` gives grounds for.
 pub fn learn(site: &str, traffic: &Traffic) -> Lesson {
-    let (secrets, mut lesson) =
-        (Secrets::of(traffic), Lesson { unread: traffic.unread, ..Lesson::default() });
     let all = endpoint::endpoints(&traffic.exchanges);
+    let (secrets, mut lesson) = (Secrets::of(traffic, &all), Lesson::default());
     let has_lists = all.iter().any(Endpoint::is_list);
     for endpoint in &all {
         let request =

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::embedded::Embedding;
 use crate::har::{Body, Data, Exchange};
 use crate::listing::Listing;
 use crate::rows::{self, Layout, Place};
@@ -84,6 +85,11 @@ pub(crate) fn is_routing(segment: &str) -> bool {
     is_version || ["ajax", "api", "graphql", "index", "json", "rest"].contains(&segment)
 }
 
+/// What a GraphQL request asks, apart from the values that are written into it.
+fn question(exchange: &Exchange) -> Option<String> {
+    exchange.graphql().map(|text| Embedding::of(&text).map(|it| it.frame()).unwrap_or(text))
+}
+
 /// In how many segments that are not ids two requests differ, if they are alike in all else.
 fn distance(a: &Exchange, b: &Exchange) -> Option<usize> {
     let (own, other) = (a.segments(), b.segments());
@@ -91,7 +97,7 @@ fn distance(a: &Exchange, b: &Exchange) -> Option<usize> {
         == (&b.method, b.url.origin(), other.len())
         && std::mem::discriminant(&a.data) == std::mem::discriminant(&b.data)
         && own.iter().zip(&other).all(|(a, b)| stem(a).1 == stem(b).1)
-        && a.graphql() == b.graphql();
+        && question(a) == question(b);
     let differ = |at: &usize| own[*at] != other[*at] && !(is_id(own[*at]) && is_id(other[*at]));
     let places: Vec<_> = is_alike.then(|| (0..own.len()).filter(differ).collect())?;
     // What follows `/api` or `/v2` is a kind of thing, and not one of them.
@@ -114,7 +120,11 @@ impl Endpoint<'_> {
         let is_near = distance <= 2 && distance < exchange.segments().len();
         match (&self.reading, reading) {
             (Reading::Json(own), Reading::Json(other)) => {
-                own == other && (distance == 0 || (is_near && has_same_keys(own)))
+                match own == other {
+                    true => distance == 0 || (is_near && has_same_keys(own)),
+                    // Which of two lists is the longer changes from reply to reply.
+                    false => distance == 0 && rows::lists(exchange.json()).0.contains(own),
+                }
             }
             (Reading::Html(own), Reading::Html(other)) => {
                 own.is_like(other) && (distance == 0 || is_near)
@@ -131,6 +141,19 @@ impl Endpoint<'_> {
                     .is_some_and(|it| it.as_array().is_some_and(Vec::is_empty)),
                 Reading::Html(_) => true,
             }
+    }
+
+    /// Leaves a list that is the same in every reply for one that answers what was asked.
+    fn follow_answers(&mut self) {
+        let varies = |place: &Place| {
+            let own = rows::at(self.model.json(), &place.path);
+            self.samples.iter().any(|it| rows::at(it.json(), &place.path) != own)
+        };
+        if matches!(&self.reading, Reading::Json(place) if self.is_list() && !varies(place))
+            && let Some(place) = rows::lists(self.model.json()).0.into_iter().find(varies)
+        {
+            self.reading = Reading::Json(place);
+        }
     }
 
     /// The records of all of its JSON replies.
@@ -169,6 +192,7 @@ pub(crate) fn endpoints(exchanges: &[Exchange]) -> Vec<Endpoint<'_>> {
         endpoint.samples.truncate(MAX_SAMPLES);
         // They all lie in one list, so their addresses are in its order.
         endpoint.samples.sort_by_key(|it| std::ptr::from_ref(*it));
+        endpoint.follow_answers();
     }
     all
 }

@@ -1,6 +1,7 @@
 //! The steps of a browser session as an adapter. What was typed becomes its arguments.
 
 use helve_core::{Code, Effect, Error, Result};
+use helve_drift::names::words;
 use helve_exec::MASK;
 use helve_ui::Address;
 pub use helve_ui::trail::Step;
@@ -14,6 +15,10 @@ use crate::yaml::{Yaml, hole, literal};
 
 /// What an adapter gives of the page that it ends on.
 const OUTCOME: &str = "({ url: location.href, title: document.title, text: document.body.innerText.trim().slice(0, 4000) })";
+
+/// Accepts the page's next `confirm`, and no later one.
+const CONFIRM: &str =
+    "void (was => window.confirm = () => (window.confirm = was, true))(window.confirm)";
 
 /// Shorter text than this is found inside other text by chance.
 const MIN_ECHO_CHARS: usize = 3;
@@ -37,13 +42,15 @@ struct Writer<'a> {
     variables: Vec<String>,
 }
 
-/// The steps that matter: none before the page that the first input went to, and of two
-/// in a row that open a page or fill one field, the later.
+/// The steps that matter, from the page that the first was taken on. Of two in a row that fill
+/// one field, that is the later. A page that was only opened may have signed the user in.
 fn essential(steps: &[Step]) -> Vec<Deed> {
     let mut deeds: Vec<Deed> = Vec::new();
     for Step { deed, page } in steps {
         let is_replaced = match (deeds.last(), deed) {
-            (Some(Deed::Open { .. }), Deed::Open { .. }) => true,
+            (Some(Deed::Open { url }), Deed::Open { url: next }) => {
+                url == next || url == "about:blank"
+            }
             (Some(Deed::Fill { target: earlier, .. }), Deed::Fill { target, .. }) => {
                 earlier == target
             }
@@ -138,17 +145,11 @@ impl Writer<'_> {
             Aim::Named(address) => address,
             Aim::Selector(css) => return vec![("selector", Yaml::text(literal(css)))],
         };
-        // A field or a button has its name whatever was typed. A result is named for it.
-        let name = if is_field
-            || role == "button"
-                && !self
-                    .typed
-                    .iter()
-                    .any(|(typed, _)| name.len() > typed.len() + 1 && name.contains(typed))
-        {
-            literal(name)
-        } else {
-            self.echo(name, false)
+        // A field has its name whatever was typed, and so has the verb that a button starts with.
+        let name = match name.split_once(' ').filter(|_| role == "button") {
+            Some((verb, rest)) => format!("{} {}", literal(verb), self.echo(rest, false)),
+            None if is_field || role == "button" => literal(name),
+            None => self.echo(name, false),
         };
         let keys = [
             Some(("role", Yaml::text(role))),
@@ -169,7 +170,11 @@ impl Writer<'_> {
             None => ("", "text"),
         };
         let Some(text) = text.filter(|text| !text.contains(MASK) && !is_secret(name, text)) else {
-            return self.secret(if text.is_some() && name.is_ascii() { name } else { "password" });
+            return self.secret(if aim.is_some() && name.is_ascii() && !words(name).is_empty() {
+                name
+            } else {
+                "password"
+            });
         };
         let is_toggle = ["checkbox", "radio", "switch"].contains(&role);
         if let Some((_, read)) =
@@ -229,6 +234,7 @@ impl Writer<'_> {
             Deed::WaitSelector { selector } => {
                 ("wait", inline(vec![("selector", Yaml::text(literal(selector)))]))
             }
+            Deed::Confirm => ("evaluate", Yaml::text(CONFIRM)),
             Deed::Other { .. } => return None,
         };
         Some(Yaml::map([(name, options)]))

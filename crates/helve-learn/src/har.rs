@@ -2,6 +2,7 @@
 //! Bodies stay where they are in its text, and only those that may be data are decoded.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helve_core::{Code, Error, Result, json};
@@ -21,6 +22,9 @@ const MAX_BODIES_BYTES: usize = 48 << 20;
 /// The most replies with data that are looked at.
 const MAX_EXCHANGES: usize = 2000;
 
+/// The most that are looked at of requests that differ only in their numbers, as polls do.
+const MAX_REPEATS: usize = 20;
+
 /// Words in the address of a request that reports on the visitor, or sets the page up.
 const NOISE: &[&str] = &[
     "analytics",
@@ -39,6 +43,37 @@ const NOISE: &[&str] = &[
     "tracking",
     "translations",
     "webmanifest",
+];
+
+/// How the names of headers start that a browser, a proxy or a tracer adds by itself.
+const AUTOMATIC: &[&str] = &[
+    ":",
+    "accept-",
+    "baggage",
+    "cache-control",
+    "connection",
+    "content-length",
+    "cookie",
+    "dnt",
+    "host",
+    "if-",
+    "newrelic",
+    "origin",
+    "pragma",
+    "priority",
+    "proxy-",
+    "range",
+    "referer",
+    "sec-",
+    "sentry-",
+    "trace",
+    "upgrade-",
+    "user-agent",
+    "x-b3-",
+    "x-client-data",
+    "x-correlation-",
+    "x-datadog-",
+    "x-request-id",
 ];
 
 #[derive(Deserialize)]
@@ -149,6 +184,15 @@ pub(crate) struct Exchange {
     pub(crate) data: Data,
 }
 
+impl Exchange {
+    /// The headers that the page itself has set.
+    pub(crate) fn own_headers(&self) -> impl Iterator<Item = &(String, String)> {
+        let is_automatic =
+            |name: &str| name == "te" || AUTOMATIC.iter().any(|start| name.starts_with(start));
+        self.headers.iter().filter(move |(name, _)| !is_automatic(name))
+    }
+}
+
 /// What a HAR file holds that may carry data, and an account of the rest.
 #[derive(Debug, Default)]
 pub struct Traffic {
@@ -158,8 +202,13 @@ pub struct Traffic {
     entries: usize,
     failed: usize,
     bodiless: usize,
+    /// How many had a reply, or else a body, in a form that no adapter is learned from.
+    foreign_replies: usize,
+    foreign_bodies: usize,
     /// How many were left unread for a limit.
-    pub(crate) unread: usize,
+    unread: usize,
+    /// How often each request has come, apart from its numbers.
+    repeats: HashMap<String, usize>,
 }
 
 fn pairs(all: Option<Vec<Pair>>) -> Vec<(String, String)> {
@@ -248,20 +297,33 @@ impl Traffic {
         let set = values(&answered, "set-cookie")
             .filter_map(|line| line.split(';').next()?.split_once('='));
         self.set_cookies.extend(set.map(|(_, value)| value.to_owned()));
-        let url = Url::parse(&request.url)
+        let mut url = Url::parse(&request.url)
             .ok()
             .filter(|url| url.scheme().starts_with("http") && !is_noise(url))?;
+        // Java's servers put the session in the path until they have seen their cookie come back.
+        if let Some((path, session)) = url.path().to_owned().split_once(";jsessionid=") {
+            self.set_cookies.push(session.to_owned());
+            url.set_path(path);
+        }
         let content = response.content.unwrap_or_default();
         let stated = content.mime_type.as_deref().filter(|it| !it.is_empty() && *it != "x-unknown");
         let mime_type =
             stated.or(values(&answered, "content-type").next()).unwrap_or_default().to_lowercase();
         let is_named = mime_type.contains("json") || mime_type.contains("html");
+        self.foreign_replies += usize::from(
+            mime_type.contains("javascript")
+                && url.query_pairs().any(|(name, _)| name == "callback" || name == "jsonp"),
+        );
         (is_named || mime_type.is_empty() || mime_type.starts_with("text/plain")).then_some(())?;
         // A reply from the cache is saved with its body.
         if !matches!(response.status, 200..=299 | 304) {
             self.failed += 1;
             return None;
         }
+        let sent = request.body.as_ref().and_then(|body| body.text).map_or("", RawValue::get);
+        let kind = url.as_str().chars().chain(sent.chars()).filter(|c| !c.is_ascii_digit());
+        let seen = self.repeats.entry(kind.take(2000).collect()).or_default();
+        (*seen < MAX_REPEATS).then(|| *seen += 1)?;
         let size = content.text.map_or(0, |raw| raw.get().len());
         if size > MAX_BODY_BYTES.min(*room) || self.exchanges.len() == MAX_EXCHANGES {
             self.unread += 1;
@@ -271,7 +333,10 @@ impl Traffic {
             self.bodiless += usize::from(is_named);
             return None;
         };
-        let (size, data) = (text.len(), data(text, &mime_type)?);
+        let (size, Some(data)) = (text.len(), data(text, &mime_type)) else {
+            self.foreign_replies += usize::from(is_named);
+            return None;
+        };
         let headers = headers(request.headers);
         let mut cookies = pairs(request.cookies);
         if cookies.is_empty() {
@@ -285,31 +350,61 @@ impl Traffic {
         }
         let link = Some(values(&answered, "link").collect::<Vec<_>>().join(", "))
             .filter(|it| !it.is_empty());
-        let (method, body) = (request.method.to_ascii_uppercase(), body(request.body, attached)?);
+        let (method, Some(body)) =
+            (request.method.to_ascii_uppercase(), body(request.body, attached))
+        else {
+            self.foreign_bodies += 1;
+            return None;
+        };
         *room = room.saturating_sub(size);
         self.exchanges.push(Exchange { method, url, headers, cookies, body, link, data });
         Some(())
     }
 
+    /// What may have been data, and was not read.
+    pub fn left_out(&self) -> Vec<String> {
+        let limits = format!(
+            "past the limits of {} MiB each, and {} MiB and {MAX_EXCHANGES} in all",
+            MAX_BODY_BYTES >> 20,
+            MAX_BODIES_BYTES >> 20
+        );
+        tally([
+            (self.unread, &limits),
+            (
+                self.foreign_replies,
+                "with a reply that is not plain JSON (JSONP, a guard ahead of it, or JSON lines)",
+            ),
+            (
+                self.foreign_bodies,
+                "with a body that is neither a JSON object nor a form (a batch, or an upload)",
+            ),
+        ])
+    }
+
     /// The error of traffic from which nothing could be learned.
     pub fn barren(&self, name: &str) -> Error {
-        let counts = [
-            (self.exchanges.len(), "gave JSON or HTML with no records in it"),
-            (self.bodiless, "were saved without their replies"),
-            (self.failed, "failed or were redirected"),
-            (self.unread, "are over the size limits"),
-        ];
-        let told: String = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("; {count} {what}"))
-            .collect();
-        let advice = match self.bodiless {
-            0 => "Record while the page loads or searches for the data that you want.",
-            _ => "Save the HAR with its content, before the page is left.",
+        let counts = tally([
+            (self.exchanges.len(), "with no records in the reply"),
+            (self.bodiless, "saved without the reply"),
+            (self.failed, "failed or redirected"),
+        ]);
+        let told: String =
+            counts.iter().chain(&self.left_out()).map(|it| format!("; {it}")).collect();
+        let advice = match self {
+            Self { bodiless: 1.., .. } => "Save the HAR with its content, before the page is left.",
+            Self { unread: 1.., .. } => "Record fewer requests, or ask for fewer rows.",
+            _ => "Record while the page loads or searches for the data that you want.",
         };
         let message =
             format!("none of the {} request(s) in {name} carries data{told}", self.entries);
         Error::new(Code::EmptyResult, message).suggest(advice)
     }
+}
+
+fn tally(counts: [(usize, &str); 3]) -> Vec<String> {
+    counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect()
 }

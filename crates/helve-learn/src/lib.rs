@@ -7,6 +7,7 @@
 mod arguments;
 mod credentials;
 mod draft;
+mod embedded;
 mod endpoint;
 pub mod flow;
 mod har;
@@ -15,6 +16,8 @@ mod paging;
 mod rehearsal;
 mod request;
 mod rows;
+mod secrets;
+mod slots;
 mod yaml;
 
 pub use draft::{Draft, Lesson, Skipped, learn};

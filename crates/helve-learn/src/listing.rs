@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dom_query::{NodeRef, Selection};
-use helve_drift::page::{elements, hooks, tag};
+use helve_drift::page::{elements, hooks, id_hook, tag};
 use helve_extract::html::Page;
 
 use crate::rows::fresh_name;
@@ -51,7 +51,7 @@ fn own_hook(under: NodeRef<'_>, node: &NodeRef<'_>) -> Option<String> {
 
 fn table(page: &Page, table: NodeRef<'_>) -> Option<Listing> {
     let is_only = select(page.root(), "table").len() == 1;
-    let own = own_hook(page.root(), &table).or(is_only.then(String::new))?;
+    let own = own_hook(page.root(), &table).or(id_hook(&table)).or(is_only.then(String::new))?;
     let (from, heads) =
         (format!("table{own} > tbody > tr:has(td)"), select(table, "tr:first-child > th"));
     let rows = select(page.root(), &from);
@@ -59,6 +59,10 @@ fn table(page: &Page, table: NodeRef<'_>) -> Option<Listing> {
     let cells = first.element_children();
     let mut fields = Vec::new();
     for (at, (head, cell)) in heads.iter().zip(&cells).enumerate() {
+        // A column of checkboxes or icons.
+        if head.text().trim().is_empty() && cell.text().trim().is_empty() {
+            continue;
+        }
         // A class follows its column to another place, which a number does not.
         let selector = own_hook(first, cell)
             .filter(|hook| rows.iter().take(SAMPLED).all(|row| select(*row, hook).len() == 1));
@@ -133,8 +137,10 @@ impl Listing {
             .filter(|(css, rows)| is_rows(rows) && select(page.root(), css).len() == rows.len());
         let groups =
             groups.take(200).filter_map(|(css, rows)| repeated(css, &rows)).map(|it| (1, it));
+        let menus = select(page.root(), "nav table, aside table, [role=navigation] table");
         let tables = select(page.root(), "table")
             .into_iter()
+            .filter(|it| menus.iter().all(|menu| menu.id != it.id))
             .take(20)
             .filter_map(|it| table(&page, it))
             .map(|it| (4, it));
@@ -169,23 +175,34 @@ impl Listing {
         Yaml::map([("extract", Yaml::map(options))])
     }
 
-    /// `html` with its first `count` rows, and with nothing that a page keeps tokens in.
+    /// The first `count` rows of `html`, in what holds them, and nothing else of the page.
     pub(crate) fn trim(&self, html: &str, count: usize) -> String {
         let Ok(page) = Page::parse(html) else { return String::new() };
-        let unwanted = select(
-            page.root(),
-            "script, style, meta, link, input, textarea, svg, template, nav, header, footer",
-        );
-        let rows = select(page.root(), &self.from);
-        let is_in_row = |it: &&NodeRef<'_>| {
-            it.ancestors_it(None).any(|above| rows.iter().take(count).any(|row| row.id == above.id))
-        };
-        let is_kept =
-            |it: &&NodeRef<'_>| ["header", "footer"].contains(&&*tag(it)) && is_in_row(it);
-        unwanted
+        let mut kept = select(page.root(), &self.from);
+        kept.truncate(count);
+        let table =
+            kept.first().and_then(|row| row.ancestors_it(Some(2)).find(|it| tag(it) == "table"));
+        kept.extend(table.and_then(|table| select(table, "tr:has(th)").into_iter().next()));
+        let holders: Vec<_> = kept.iter().flat_map(|row| row.ancestors_it(None)).collect();
+        for holder in &holders {
+            let is_wanted =
+                |child: &NodeRef<'_>| kept.iter().chain(&holders).any(|it| it.id == child.id);
+            holder
+                .children()
+                .iter()
+                .filter(|it| !is_wanted(it))
+                .for_each(NodeRef::remove_from_parent);
+            let is_used = |name: &str| {
+                name == "class" || name == "id" || self.from.contains(&format!("[{name}="))
+            };
+            holder
+                .attrs()
+                .iter()
+                .filter(|it| !is_used(&it.name.local))
+                .for_each(|it| holder.remove_attr(&it.name.local));
+        }
+        select(page.root(), "script, style, input, textarea, svg, template")
             .iter()
-            .filter(|it| !is_kept(it))
-            .chain(rows.iter().skip(count))
             .for_each(NodeRef::remove_from_parent);
         page.root().html().to_string()
     }

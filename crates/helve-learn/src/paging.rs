@@ -6,14 +6,15 @@ use helve_drift::names::words;
 use serde_json::Value;
 
 use crate::endpoint::{Endpoint, Reading};
-use crate::request::{Slot, Values};
-use crate::rows::{self, Layout};
+use crate::rows::{self, Layout, Place};
+use crate::slots::{Slot, Values, is_one_of};
 use crate::yaml::Yaml;
 
-const PAGES: &[&str] =
+pub(crate) const PAGES: &[&str] =
     &["currentpage", "p", "page", "pageindex", "pageno", "pagenum", "pagenumber"];
-const OFFSETS: &[&str] =
+pub(crate) const OFFSETS: &[&str] =
     &["from", "offset", "pageoffset", "skip", "start", "startat", "startindex"];
+pub(crate) const ENDS: &[&str] = &["end", "endindex", "stop", "to"];
 const CURSORS: &[&str] = &[
     "after",
     "continuation",
@@ -24,6 +25,9 @@ const CURSORS: &[&str] = &[
     "pagetoken",
     "startcursor",
 ];
+
+/// Words in the name of a parameter that gives the last row of the page before.
+const KEYSETS: &[&str] = &["after", "before", "cursor", "last", "max", "since"];
 const NEXTS: &[&str] = &[
     "after",
     "continuation",
@@ -42,10 +46,6 @@ pub(crate) struct Paging {
     keys: Vec<(&'static str, Yaml)>,
     /// The parameters that only say which page is wanted.
     pub(crate) slots: Vec<Slot>,
-}
-
-fn is_one_of(names: &[&str], name: &str) -> bool {
-    names.contains(&words(name).concat().as_str())
 }
 
 /// The path of the first value in any reply that `fits`, given its last key.
@@ -119,36 +119,94 @@ fn link(endpoint: &Endpoint<'_>) -> Option<String> {
         .or_else(|| path_of(endpoint, promised))
 }
 
-/// A parameter that counts pages or rows, and the first that there is.
-fn counter(all: &[Values]) -> Option<(Slot, &'static str, u64)> {
-    all.iter().find_map(|it| {
-        let numbers: Vec<u64> = it
-            .values
-            .iter()
-            .flatten()
-            .map(|value| word(value).parse().ok())
-            .collect::<Option<_>>()?;
-        let (least, name) = (*numbers.iter().min()?, it.slot.name());
-        // A `from` or a `start` that never is 0 is more likely a year or a time.
-        let is_offset = is_one_of(OFFSETS, name)
-            && (least == 0
-                || (it.values.contains(&None) && least < 1000)
-                || name.contains("offset"));
-        match is_one_of(PAGES, name) && least < 1000 {
-            true => Some((it.slot.clone(), "page", least.min(1))),
-            false => is_offset.then(|| (it.slot.clone(), "offset", 0)),
-        }
+/// A parameter whose value the last row of an earlier reply had, and where it had that.
+fn keyset(endpoint: &Endpoint<'_>, place: &Place, all: &[Values]) -> Option<(Slot, String)> {
+    let is_named = |it: &&Values| {
+        it.varies() && words(it.slot.name()).iter().any(|word| KEYSETS.contains(&&**word))
+    };
+    let list = |at: usize| rows::at(endpoint.samples[at].json(), &place.path)?.as_array();
+    let source = |it: &Values, at: usize| {
+        let (given, mut earlier) =
+            (word(it.values[at].as_ref()?), (0..at).filter_map(|at| list(at)?.last()?.as_object()));
+        let (key, value) =
+            earlier.find_map(|row| row.iter().find(|(_, value)| word(value) == given))?;
+        // A page that starts with that row again would repeat it.
+        let is_past = list(at)?.iter().all(|row| row[key] != *value);
+        let path = place.path.iter().map(String::as_str).chain(["-1", key]);
+        (is_past && !given.is_empty() && rows::is_path_key(key))
+            .then(|| path.collect::<Vec<_>>().join("."))
+    };
+    let found =
+        |it: &Values| Some((it.slot.clone(), (1..it.values.len()).find_map(|at| source(it, at))?));
+    all.iter().filter(is_named).find_map(found)
+}
+
+/// The least of a parameter's values, if all are small numbers.
+fn least(it: &Values) -> Option<u64> {
+    let numbers = it.values.iter().flatten().map(|value| word(value).parse().ok());
+    numbers
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .min()
+        .filter(|least| *least < 1000 || it.slot.name().contains("offset"))
+}
+
+/// Whether a request without the parameter at `which` gave other rows than the same with 1.
+fn counts_from_zero(
+    endpoint: &Endpoint<'_>,
+    place: &Place,
+    all: &[Values],
+    which: &Values,
+) -> bool {
+    let with = |value: Option<&'static str>| {
+        let is_it = move |at: &usize| which.values[*at].as_ref().map(word).as_deref() == value;
+        (0..which.values.len()).filter(is_it)
+    };
+    let others = || all.iter().filter(|it| it.slot != which.slot && !it.is_stamp());
+    let first = |at: usize| place.records(endpoint.samples[at].json()).into_iter().next();
+    with(None).any(|a| {
+        with(Some("1"))
+            .any(|b| others().all(|it| it.values[a] == it.values[b]) && first(a) != first(b))
     })
+}
+
+/// A parameter that counts pages or rows, and the first that there is.
+fn counter(
+    endpoint: &Endpoint<'_>,
+    place: &Place,
+    all: &[Values],
+) -> Option<(Slot, &'static str, u64)> {
+    let size = endpoint.samples.iter().map(|it| place.records(it.json()).len() as u64).max()?;
+    all.iter().find_map(|it| {
+        let least = least(it)?;
+        if it.is(PAGES) {
+            let start = least.min(u64::from(!counts_from_zero(endpoint, place, all, it)));
+            return Some((it.slot.clone(), "page", start));
+        }
+        // A `from` or a `start` that never is the first is more likely a price or a year.
+        let is_first = least == 0 || (least == 1 && it.varies()) || it.values.contains(&None);
+        let start = u64::from(size > 1 && least % size == 1);
+        (it.is(OFFSETS) && (is_first || it.slot.name().contains("offset")))
+            .then(|| (it.slot.clone(), "offset", start))
+    })
+}
+
+/// Whether rows are asked for from a first to a last, which `paginate` cannot move together.
+pub(crate) fn is_ranged(all: &[Values]) -> bool {
+    let of = |names| all.iter().filter(|it| it.is(names)).find_map(least);
+    of(OFFSETS).is_some_and(|first| first <= 1) && of(ENDS).is_some()
 }
 
 impl Paging {
     pub(crate) fn of(endpoint: &Endpoint<'_>, all: &[Values]) -> Option<Self> {
         let Reading::Json(place) = &endpoint.reading else { return None };
-        endpoint.is_list().then_some(())?;
+        matches!(place.layout, Layout::Objects | Layout::Table(_)).then_some(())?;
         let can_turn = |slot: &Slot| matches!(slot, Slot::Query(_) | Slot::Json(_));
         let (cursor, counter) = (
-            cursor(endpoint, all).filter(|it| can_turn(&it.0)),
-            counter(all).filter(|it| can_turn(&it.0)),
+            cursor(endpoint, all)
+                .or_else(|| keyset(endpoint, place, all))
+                .filter(|it| can_turn(&it.0)),
+            counter(endpoint, place, all).filter(|it| can_turn(&it.0)),
         );
         let (by, slot, next, start) = match (&cursor, link(endpoint), &counter) {
             (Some((slot, next)), ..) => ("cursor", Some(slot), next.clone(), None),
@@ -157,7 +215,7 @@ impl Paging {
                 *by,
                 Some(slot),
                 String::new(),
-                Some(*start).filter(|it| *it == 0 && *by == "page"),
+                Some(*start).filter(|it| *it != u64::from(*by == "page")),
             ),
             _ => return None,
         };

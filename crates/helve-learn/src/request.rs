@@ -2,205 +2,20 @@
 //! reference, and the rest is as it was.
 
 use helve_core::json::word;
+use helve_core::text::excerpt;
 use helve_drift::names::words;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::arguments::{Argument, Arguments};
-use crate::credentials::{Login, Secrets, is_secret, is_secret_header};
+use crate::credentials::{Login, is_secret, is_secret_header};
+use crate::embedded::Embedding;
 use crate::endpoint::{Endpoint, is_id, stem};
-use crate::har::{Body, Exchange};
-use crate::paging::Paging;
+use crate::har::Body;
+use crate::paging::{self, Paging};
+use crate::secrets::Secrets;
+use crate::slots::{MAX_SLOTS, SEARCHES, SIZES, Slot, Values, is_one_of};
 use crate::yaml::{Yaml, hole, literal};
-
-const MAX_SLOTS: usize = 200;
-
-const SEARCHES: &[&str] = &[
-    "k",
-    "keyword",
-    "keywords",
-    "kw",
-    "q",
-    "query",
-    "s",
-    "search",
-    "searchquery",
-    "searchterm",
-    "searchtext",
-    "sql",
-    "term",
-    "text",
-    "wd",
-];
-const SIZES: &[&str] = &[
-    "count",
-    "first",
-    "hitsperpage",
-    "limit",
-    "max",
-    "maxresults",
-    "n",
-    "num",
-    "pagesize",
-    "perpage",
-    "rows",
-    "size",
-    "take",
-];
-
-/// Names of what is sent only to get past a cache.
-const STAMPS: &[&str] = &["", "cachebust", "cb", "nocache", "rand", "rnd", "t", "timestamp", "ts"];
-
-/// How the names of headers start that a browser, a proxy or a tracer adds by itself.
-const AUTOMATIC: &[&str] = &[
-    ":",
-    "accept-",
-    "baggage",
-    "cache-control",
-    "connection",
-    "content-length",
-    "cookie",
-    "dnt",
-    "host",
-    "if-",
-    "newrelic",
-    "origin",
-    "pragma",
-    "priority",
-    "proxy-",
-    "range",
-    "referer",
-    "sec-",
-    "sentry-",
-    "te",
-    "trace",
-    "upgrade-",
-    "user-agent",
-    "x-b3-",
-    "x-client-data",
-    "x-correlation-",
-    "x-datadog-",
-    "x-request-id",
-];
-
-/// A place in a request that holds a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Slot {
-    Query(String),
-    Form(String),
-    /// A path in a JSON body.
-    Json(Vec<String>),
-}
-
-impl Slot {
-    pub(crate) fn name(&self) -> &str {
-        match self {
-            Self::Query(name) | Self::Form(name) => name,
-            Self::Json(path) => path.last().map_or("", String::as_str),
-        }
-    }
-
-    pub(crate) fn path(&self) -> String {
-        if let Self::Json(path) = self { path.join(".") } else { self.name().to_owned() }
-    }
-}
-
-/// Each value of a request. A parameter that is repeated gives a list.
-pub(crate) fn slots(exchange: &Exchange) -> Vec<(Slot, Value)> {
-    fn leaves(value: &Value, path: &mut Vec<String>, all: &mut Vec<(Slot, Value)>) {
-        let inner: Vec<(String, &Value)> = match value {
-            Value::Object(fields) if !fields.is_empty() => {
-                fields.iter().map(|(key, it)| (key.clone(), it)).collect()
-            }
-            Value::Array(items) if items.iter().any(Value::is_object) => {
-                items.iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect()
-            }
-            _ => return all.push((Slot::Json(path.clone()), value.clone())),
-        };
-        for (key, item) in inner {
-            path.push(key);
-            leaves(item, path, all);
-            path.pop();
-        }
-    }
-
-    let query = exchange
-        .url
-        .query_pairs()
-        .map(|(name, value)| (Slot::Query(name.into()), value.into_owned()));
-    let form = if let Body::Form(pairs) = &exchange.body { pairs.as_slice() } else { &[] };
-    let mut all: Vec<(Slot, Value)> = Vec::new();
-    for (slot, value) in query
-        .chain(form.iter().map(|(name, value)| (Slot::Form(name.clone()), value.clone())))
-        .take(10 * MAX_SLOTS)
-    {
-        match all.iter_mut().find(|(known, _)| *known == slot) {
-            Some((_, Value::Array(values))) => values.push(value.into()),
-            Some((_, first)) => *first = Value::Array(vec![first.take(), value.into()]),
-            None => all.push((slot, value.into())),
-        }
-    }
-    if let Body::Json(body) = &exchange.body {
-        leaves(body, &mut Vec::new(), &mut all);
-    }
-    all
-}
-
-/// What each request of an endpoint had in one slot.
-#[derive(Debug)]
-pub(crate) struct Values {
-    pub(crate) slot: Slot,
-    pub(crate) values: Vec<Option<Value>>,
-}
-
-impl Values {
-    fn of(samples: &[&Exchange]) -> Vec<Self> {
-        let mut all: Vec<Self> = Vec::new();
-        for (at, sample) in samples.iter().enumerate() {
-            for (slot, value) in slots(sample) {
-                if all.len() <= MAX_SLOTS && all.iter().all(|it| it.slot != slot) {
-                    all.push(Self { slot: slot.clone(), values: vec![None; samples.len()] });
-                }
-                all.iter_mut()
-                    .filter(|it| it.slot == slot)
-                    .for_each(|it| it.values[at] = Some(value.clone()));
-            }
-        }
-        all
-    }
-
-    pub(crate) fn varies(&self) -> bool {
-        self.values.iter().any(|value| *value != self.values[0])
-    }
-
-    fn given(&self) -> impl Iterator<Item = &Value> {
-        self.values.iter().flatten().filter(|value| !value.is_null())
-    }
-
-    fn is(&self, names: &[&str]) -> bool {
-        names.contains(&words(self.slot.name()).concat().as_str())
-    }
-
-    fn is_stamp(&self) -> bool {
-        let is_time = |value: &Value| {
-            word(value).parse::<f64>().is_ok_and(|it| it > 1e9 || it.fract() != 0.0)
-        };
-        self.is(STAMPS) && self.given().next().is_some() && self.given().all(is_time)
-    }
-
-    /// The argument's type. Text in a query stays text, since `007` is not 7.
-    fn ty(&self) -> &'static str {
-        let all = |is: fn(&Value) -> bool| self.given().next().is_some() && self.given().all(is);
-        match () {
-            () if all(Value::is_i64) => "int",
-            () if all(Value::is_number) => "float",
-            () if all(Value::is_boolean) => "bool",
-            () if self.given().all(Value::is_string) => "str",
-            () if !matches!(self.slot, Slot::Json(_)) => "str[]",
-            () => "json",
-        }
-    }
-}
 
 /// A request, and all that it needs from its caller.
 pub(crate) struct Template {
@@ -221,8 +36,21 @@ struct Maker<'a> {
     endpoint: &'a Endpoint<'a>,
     secrets: &'a Secrets,
     has_search: bool,
+    /// Whether its rows are asked for from a first to a last.
+    is_ranged: bool,
     records: Vec<Value>,
+    /// The values that each argument stands for, and its expression.
+    sources: Vec<(Vec<Option<Value>>, String)>,
     made: Template,
+}
+
+/// Whether a parameter of this name says how rows are given, and not which.
+fn is_setting(name: &str) -> bool {
+    let is_word =
+        |word: &String| ["dir", "direction", "format", "lang", "order", "sort"].contains(&&**word);
+    words(name).iter().any(is_word)
+        || is_one_of(paging::PAGES, name)
+        || is_one_of(paging::OFFSETS, name)
 }
 
 /// `value`, with no template in its text.
@@ -266,7 +94,17 @@ impl Maker<'_> {
     ) -> Option<String> {
         let read = self.made.login.refer(self.site, self.endpoint.model, place, (name, value))?;
         self.made.reads_cookies |= !read.starts_with("env.");
-        Some(hole(&read))
+        Some(read)
+    }
+
+    /// The expression of `argument`, or of the one that had the same `values` in another place.
+    fn argument(&mut self, values: Vec<Option<Value>>, argument: Argument) -> String {
+        // Two small numbers are alike by chance.
+        let is_telling = values.iter().flatten().any(|it| it.is_string() && word(it).len() > 2);
+        if let Some((_, read)) = self.sources.iter().find(|it| is_telling && it.0 == values) {
+            return read.clone();
+        }
+        self.sources.push_mut((values, self.made.arguments.add(argument))).1.clone()
     }
 
     fn url(&mut self) -> String {
@@ -280,7 +118,10 @@ impl Maker<'_> {
             let is_thing = is_id(segment)
                 && (own.len() > 2 || before.ends_with('s') || (at > 0 && at + 1 == segments.len()));
             let (written, shown) = if self.secrets.are_in(own) {
-                (self.credential(None, "path key", own).unwrap_or_default(), "{key}".to_owned())
+                (
+                    hole(&self.credential(None, "path key", own).unwrap_or_default()),
+                    "{key}".to_owned(),
+                )
             } else if varies || is_thing {
                 let is_last = at + 1 == segments.len();
                 let kind = before
@@ -291,13 +132,16 @@ impl Maker<'_> {
                     (true, _) => "id".to_owned(),
                     (false, kind) => kind.unwrap_or("name").to_owned(),
                 };
-                let example = Some(percent_decode_str(own).decode_utf8_lossy().into());
+                let value = |segment: &str| {
+                    Some(percent_decode_str(stem(segment).0).decode_utf8_lossy().into())
+                };
+                let (example, values) =
+                    (value(segment), samples.iter().map(|it| value(it.segments()[at])));
                 let description = format!("Segment {} of the path", at + 1);
-                let read = self.made.arguments.add(Argument {
-                    is_segment: true,
-                    example,
-                    ..Argument::text(&name, description)
-                });
+                let read = self.argument(
+                    values.collect(),
+                    Argument { is_segment: true, example, ..Argument::text(&name, description) },
+                );
                 (
                     hole(&format!("{read} | urlencode")),
                     format!("{{{}}}", read.trim_start_matches("args.")),
@@ -340,6 +184,18 @@ impl Maker<'_> {
         }
         let is_graphql = model.graphql().is_some()
             && ["query", "operationName"].contains(&it.slot.path().as_str());
+        let is_search = it.is(SEARCHES) && it.ty() == "str" && !is_graphql;
+        if let Some(text) = first
+            .as_str()
+            .filter(|text| !is_secret(name, text) && (!is_search || text.starts_with('{')))
+            && let Some(template) = Embedding::of(text).and_then(|own| self.embed(it, &own))
+        {
+            return Some(Yaml::text(template));
+        }
+        if self.is_ranged && it.is(paging::OFFSETS) {
+            let least = it.given().min_by_key(|value| word(value).parse::<u64>().ok());
+            return Some(constant(least.unwrap_or(&first)));
+        }
         if !is_graphql
             && it
                 .given()
@@ -347,12 +203,13 @@ impl Maker<'_> {
                 .any(|value| is_secret(name, &value) || self.secrets.are_in(&value))
         {
             let place = matches!(it.slot, Slot::Query(_)).then_some("query");
-            return self.credential(place, name, &word(&first)).map(Yaml::text);
+            return self.credential(place, name, &word(&first)).map(|read| Yaml::text(hole(&read)));
         }
         let size = word(&first)
             .parse::<u64>()
             .ok()
-            .filter(|size| *size > 0 && it.is(SIZES) && self.endpoint.is_list());
+            .filter(|size| *size > 0 && self.endpoint.is_list())
+            .filter(|_| it.is(SIZES) || (self.is_ranged && it.is(paging::ENDS)));
         if let Some(size) = size.filter(|_| self.made.size.is_none()) {
             self.made.size = Some(size);
             let largest = it.given().max_by_key(|value| word(value).parse::<u64>().ok());
@@ -361,7 +218,6 @@ impl Maker<'_> {
                 None => Yaml::text(hole("args.limit")),
             });
         }
-        let is_search = it.is(SEARCHES) && it.ty() == "str" && !is_graphql;
         let is_variable = matches!(&it.slot, Slot::Json(path) if path[0] == "variables" && !first.is_null() && !first.is_object());
         if !(it.varies() || is_search || is_variable || self.is_filter(it, &first)) {
             return Some(constant(&first));
@@ -377,25 +233,81 @@ impl Maker<'_> {
             .then(|| it.given().find(|value| word(value).is_empty()).cloned())
             .flatten();
         let default = blank.or(own.clone().filter(|value| !value.is_null() && !is_blank_somewhere));
-        let read = self.made.arguments.add(Argument {
-            ty: it.ty(),
-            is_required,
-            default: default.filter(|_| is_everywhere && !is_required).map(listed),
-            example: own.filter(|value| !value.is_null()).map(listed),
-            ..Argument::text(
-                if is_search && name != "sql" { "query" } else { name },
-                format!("Sent as `{}`", helve_core::text::excerpt(name, 60)),
-            )
-        });
+        let sent = format!("Sent as `{}`", excerpt(name, 60));
+        // An example shows a value's syntax, which a plain word has none of.
+        let description =
+            match first.as_str().filter(|text| text.contains([':', '=', '(', '{', ','])) {
+                Some(text) => format!("{sent}, such as {}", excerpt(text, 80)),
+                None => sent,
+            };
+        let read = self.argument(
+            it.values.clone(),
+            Argument {
+                ty: it.ty(),
+                is_required,
+                default: default.filter(|_| is_everywhere && !is_required).map(listed),
+                example: own.filter(|value| !value.is_null()).map(listed),
+                ..Argument::text(
+                    if is_search && name != "sql" { "query" } else { name },
+                    description,
+                )
+            },
+        );
         Some(Yaml::text(hole(&read)))
+    }
+
+    /// The template of a slot whose text has values inside. `None` if other things vary in it.
+    fn embed(&mut self, it: &Values, own: &Embedding<'_>) -> Option<String> {
+        let frame = own.frame();
+        let read = |value| Option::as_ref(value).and_then(Value::as_str).and_then(Embedding::of);
+        let alike: Vec<_> =
+            it.values.iter().map(|value| read(value).filter(|it| it.frame() == frame)).collect();
+        let within = format!("Sent inside `{}`", excerpt(it.slot.name(), 60));
+        let mut has_holes = false;
+        let template = own.template(|at, piece| {
+            let values = alike.iter().map(|it| Some(it.as_ref()?.pieces.get(at)?.value.clone()));
+            let (values, name, text) =
+                (values.collect::<Vec<_>>(), &piece.name, word(&piece.value));
+            let varies = values.iter().flatten().any(|value| *value != piece.value);
+            let is_search = is_one_of(SEARCHES, name) && piece.value.is_string();
+            let size = text.parse::<u64>().ok().filter(|size| *size > 0 && is_one_of(SIZES, name));
+            let read = if piece.value.is_string()
+                && (is_secret(name, &text) || self.secrets.are_in(&text))
+            {
+                self.credential(None, name, &text)
+            } else if size.is_some() && self.endpoint.is_list() && self.made.paging.is_none() {
+                self.made.size = self.made.size.or(size);
+                Some(
+                    if piece.value.is_string() { "String(args.limit)" } else { "args.limit" }
+                        .to_owned(),
+                )
+            } else if varies || is_search {
+                let is_first =
+                    !self.has_search && self.made.arguments.0.iter().all(|it| !it.is_required);
+                let is_required = piece.value.is_string()
+                    && !text.is_empty()
+                    && (is_search || (is_first && !is_setting(name)));
+                Some(self.argument(
+                    values,
+                    Argument {
+                        ty: if piece.value.is_string() { "str" } else { "int" },
+                        is_required,
+                        default: (!is_required).then(|| piece.value.clone()),
+                        example: Some(piece.value.clone()),
+                        ..Argument::text(if is_search { "query" } else { name }, within.clone())
+                    },
+                ))
+            } else {
+                None
+            };
+            read.inspect(|_| has_holes = true)
+        });
+        has_holes.then_some(template)
     }
 
     /// Whether nothing else that the caller must give has come before it.
     fn is_only_variable(&self, it: &Values) -> bool {
-        let is_setting = ["dir", "direction", "format", "lang", "order", "sort"]
-            .iter()
-            .any(|word| words(it.slot.name()).contains(&(*word).to_owned()));
-        !is_setting
+        !is_setting(it.slot.name())
             && it.ty() != "bool"
             && self.made.arguments.0.iter().all(|other| !other.is_required)
             && !self.has_search
@@ -403,23 +315,20 @@ impl Maker<'_> {
 
     fn headers(&mut self) -> Vec<(String, Yaml)> {
         let Endpoint { model, samples, .. } = self.endpoint;
-        let mut sent: Vec<_> = model.headers.iter().collect();
+        let mut sent: Vec<_> = model.own_headers().collect();
         sent.sort_by_key(|(name, _)| name != "authorization");
         let mut all: Vec<(String, Yaml)> = Vec::new();
         for pair @ (name, value) in sent {
-            let is_automatic = AUTOMATIC
-                .iter()
-                .any(|start| name == start || (name.starts_with(start) && *start != "te"));
             let is_usual = match name.as_str() {
                 "accept" => !value.contains("vnd."),
                 "content-type" => !matches!(model.body, Body::Form(_)),
                 _ => false,
             };
-            if is_automatic || is_usual || all.iter().any(|(known, _)| known == name) {
+            if is_usual || all.iter().any(|(known, _)| known == name) {
                 continue;
             }
             let written = match is_secret_header(name, value) || self.secrets.are_in(value) {
-                true => self.credential(Some("header"), name, value),
+                true => self.credential(Some("header"), name, value).map(|read| hole(&read)),
                 false => samples.iter().all(|it| it.headers.contains(pair)).then(|| literal(value)),
             };
             all.extend(written.map(|text| (name.clone(), Yaml::text(text))));
@@ -436,19 +345,28 @@ impl Template {
     /// `None` if the requests have too many parameters to be an operation.
     pub(crate) fn of(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Option<Self> {
         let all = Some(Values::of(&endpoint.samples)).filter(|all| all.len() <= MAX_SLOTS)?;
+        let is_ranged = endpoint.is_list() && paging::is_ranged(&all);
         let made = Self {
             options: Vec::new(),
             arguments: Arguments::default(),
             login: Login::of(&endpoint.samples),
-            paging: Paging::of(endpoint, &all),
+            paging: Paging::of(endpoint, &all).filter(|_| !is_ranged),
             size: None,
             reads_cookies: false,
             route: String::new(),
         };
         let has_search = all.iter().any(|it| it.is(SEARCHES) && it.ty() == "str")
             && endpoint.model.graphql().is_none();
-        let mut maker =
-            Maker { site, endpoint, secrets, has_search, records: endpoint.records(), made };
+        let mut maker = Maker {
+            site,
+            endpoint,
+            secrets,
+            has_search,
+            is_ranged,
+            records: endpoint.records(),
+            sources: Vec::new(),
+            made,
+        };
         let (url, headers) = (maker.url(), maker.headers());
         let (mut params, mut body) = (Vec::new(), Yaml::Map(Vec::new()));
         let sent = if let Body::Json(sent) = &endpoint.model.body { Some(sent) } else { None };

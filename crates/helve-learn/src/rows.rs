@@ -1,9 +1,10 @@
 //! Where the records are in a JSON reply, and which of their fields make columns.
 
+use helve_core::Object;
 use helve_core::json::rows;
 use helve_drift::names::{is_wrapper, words};
 use helve_exec::is_secret_name;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::yaml::{Yaml, hole, member};
 
@@ -49,6 +50,8 @@ pub(crate) enum Layout {
     Objects,
     /// A list of lists, and the path of the names of their columns.
     Table(Vec<String>),
+    /// An object of objects, each under its id.
+    Keyed,
     /// One object.
     Single,
 }
@@ -58,7 +61,7 @@ pub(crate) fn at<'a>(value: &'a Value, path: &[String]) -> Option<&'a Value> {
 }
 
 /// Whether a key can be written in the path of a `select`.
-fn is_path_key(key: &str) -> bool {
+pub(crate) fn is_path_key(key: &str) -> bool {
     !key.is_empty() && key.trim() == key && !key.contains(['.', '[', ']', '{'])
 }
 
@@ -101,30 +104,52 @@ fn header(reply: &Value, path: &[String], width: usize) -> Option<Vec<String>> {
     Some([parent, std::slice::from_ref(key)].concat())
 }
 
-/// The likeliest place of a reply's records, unless it has none just now.
-pub(crate) fn find(reply: &Value) -> Option<Place> {
-    let (mut best, mut is_empty): (Option<(usize, Place)>, _) = (None, false);
-    let mut consider = |prefix: Vec<String>, root: &Value| {
-        walk(root, &mut prefix.clone(), &mut |path, value| {
-            let Value::Array(items) = value else { return };
+/// The width of the records that an object holds under their ids, if it is such a one.
+fn keyed_width(object: &Object) -> Option<usize> {
+    let first = object.values().next()?.as_object()?;
+    let is_alike = |(key, row): (&String, &Value)| {
+        (object.len() >= 8 || key.contains(|c: char| c.is_ascii_digit()))
+            && row.as_object().is_some_and(|row| {
+                first.keys().filter(|key| row.contains_key(*key)).count() * 2 > first.len()
+            })
+    };
+    (object.len() > 1 && first.len() > 1 && object.iter().take(SAMPLED).all(is_alike))
+        .then_some(first.len())
+}
+
+/// The lists of records in a reply, the likeliest first, and whether its main list is empty.
+pub(crate) fn lists(reply: &Value) -> (Vec<Place>, bool) {
+    let (mut all, mut is_empty) = (Vec::new(), false);
+    let mut consider = |mut prefix: Vec<String>, root: &Value| {
+        walk(root, &mut prefix, &mut |path, value| {
             let name = path.last().map(|key| words(key)).unwrap_or_default();
             let is = |names: &[&str]| name.iter().any(|word| names.contains(&word.as_str()));
             let is_central = path.is_empty() || is(CENTRAL);
-            is_empty |= items.is_empty() && is_central && !is(MARGINAL);
-            let (layout, width) = match items.first() {
-                _ if is(MARGINAL) => return,
-                Some(Value::Array(row)) => match header(reply, path, row.len()) {
-                    Some(names) => (Layout::Table(names), row.len()),
-                    None => return,
-                },
-                Some(row) if items.iter().take(SAMPLED).all(Value::is_object) => {
-                    (Layout::Objects, leaves(row))
+            let found = match value {
+                _ if is(MARGINAL) => None,
+                Value::Object(object) => {
+                    keyed_width(object).map(|width| (Layout::Keyed, object.len(), width))
                 }
-                _ => return,
+                Value::Array(items) => {
+                    is_empty |= items.is_empty() && is_central;
+                    items.first().and_then(|row| match row {
+                        Value::Array(row) => Some((
+                            Layout::Table(header(reply, path, row.len())?),
+                            items.len(),
+                            row.len(),
+                        )),
+                        _ => items
+                            .iter()
+                            .take(SAMPLED)
+                            .all(Value::is_object)
+                            .then(|| (Layout::Objects, items.len(), leaves(row))),
+                    })
+                }
+                _ => None,
             };
-            let score = items.len().min(20) * width.min(12) * if is_central { 8 } else { 1 };
-            if width > 0 && best.as_ref().is_none_or(|(known, _)| score > *known) {
-                best = Some((score, Place { path: path.to_vec(), layout }));
+            if let Some((layout, count, width @ 1..)) = found {
+                let score = count.min(20) * width.min(12) * if is_central { 8 } else { 1 };
+                all.push((score, Place { path: path.to_vec(), layout }));
             }
         });
     };
@@ -133,6 +158,13 @@ pub(crate) fn find(reply: &Value) -> Option<Place> {
     if let Some(first) = reply.pointer("/results/0").filter(|first| first["hits"].is_array()) {
         consider(vec!["results".to_owned(), "0".to_owned()], first);
     }
+    all.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    (all.into_iter().map(|(_, place)| place).collect(), is_empty)
+}
+
+/// The likeliest place of a reply's records, unless it has none just now.
+pub(crate) fn find(reply: &Value) -> Option<Place> {
+    let (all, is_empty) = lists(reply);
     let mut path = Vec::new();
     while let Some(object) = at(reply, &path).and_then(Value::as_object) {
         let mut inner = object.iter().filter(|(key, it)| it.is_object() && is_path_key(key));
@@ -152,8 +184,8 @@ pub(crate) fn find(reply: &Value) -> Option<Place> {
     let is_central = |place: &Place| {
         place.path.last().is_none_or(|key| CENTRAL.contains(&key.to_lowercase().as_str()))
     };
-    match best {
-        Some((_, place)) if !is_thing || is_central(&place) => Some(place),
+    match all.into_iter().next() {
+        Some(place) if !is_thing || is_central(&place) => Some(place),
         _ => {
             let has_empty_list = record
                 .is_some_and(|it| it.values().any(|it| it.as_array().is_some_and(Vec::is_empty)));
@@ -169,6 +201,13 @@ pub(crate) fn find(reply: &Value) -> Option<Place> {
 impl Place {
     /// A reply's records, as objects.
     pub(crate) fn records(&self, reply: &Value) -> Vec<Value> {
+        if self.layout == Layout::Keyed {
+            let all = at(reply, &self.path).and_then(Value::as_object).into_iter().flatten();
+            return all
+                .take(SAMPLED)
+                .map(|(key, row)| json!({ "key": key, "data": row }))
+                .collect();
+        }
         let found = at(reply, &self.path).filter(|it| !it.is_null()).map(rows).unwrap_or_default();
         let record = |row: &Value| match &self.layout {
             Layout::Table(header) => {

@@ -123,6 +123,7 @@ mod tests {
             found("button Pay #1", "button Pay #2\nbutton Pay #3").unwrap_err(),
             "2 elements are button \"Pay\""
         );
+        assert_eq!(found("button PAY #2\nbutton Pay #1", "button PAY #3\nbutton Pay #4"), Ok(4));
         let rows = row("Ada", 1) + &row("Bo", 2);
         assert_eq!(found(&rows, &(row("Bo", 3) + &row("Ada", 4))), Ok(4));
         assert!(

@@ -72,8 +72,10 @@ struct Looks {
     /// Its scope, role and name.
     kind: u64,
     is_alone: bool,
-    /// Its place among those of its kind, from 1, if there are several.
+    /// Its place among those of its role and name, from 1, if there are several.
     nth: Option<usize>,
+    /// Whether none of those has the same text beside it.
+    is_told_by_text: bool,
     /// The text around it, if no other of its kind has the same.
     surroundings: Option<u64>,
 }
@@ -101,29 +103,32 @@ fn hash(value: impl std::hash::Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-/// The names around the node at `at`.
-fn surroundings(tree: &Tree, at: usize) -> Option<u64> {
-    let ((group, _), own) = (address::surroundings(tree, at)?, &tree.nodes()[at]);
+/// The names around the node at `at`, and the first of them.
+fn surroundings(tree: &Tree, at: usize) -> Option<(u64, u64)> {
+    let ((group, near), own) = (address::surroundings(tree, at)?, &tree.nodes()[at]);
     let names = group.iter().map(|n| &n.name).filter(|n| !n.is_empty() && **n != own.name);
-    Some(names.fold(0, |sum, name| hash((sum, name))))
+    Some((names.fold(0, |sum, name| hash((sum, name))), hash(near.to_lowercase())))
 }
 
 fn looks(tree: &Tree) -> Vec<Looks> {
-    let kind = |node: &crate::Node| hash((node.handle.map(|h| h.scope), &node.role, &node.name));
-    let raw: Vec<_> = (tree.nodes().iter().enumerate())
-        .map(|(at, node)| (kind(node), surroundings(tree, at).filter(|_| !node.is_silent)))
-        .collect();
-    let (mut kinds, mut pairs) = (HashMap::<_, u32>::new(), HashMap::<_, u32>::new());
-    for pair in &raw {
-        *kinds.entry(pair.0).or_default() += 1;
-        *pairs.entry(pair).or_default() += 1;
-    }
+    // A ref heals within its document, but an address is looked for in all, whatever its case.
+    let traits = |(at, node): (usize, &crate::Node)| {
+        let (around, near) = (!node.is_silent).then(|| surroundings(tree, at)).flatten().unzip();
+        let kind = hash((node.handle.map(|h| h.scope), &node.role, &node.name));
+        let label = hash((node.is_silent, &node.role, node.name.to_lowercase()));
+        ([kind, hash((kind, around)), label, hash((label, near))], around)
+    };
+    let raw: Vec<_> = tree.nodes().iter().enumerate().map(traits).collect();
+    let mut counts = HashMap::<u64, u32>::new();
+    raw.iter().flat_map(|(keys, _)| keys).for_each(|key| *counts.entry(*key).or_default() += 1);
     let mut counted = HashMap::<_, usize>::new();
-    let looks = raw.iter().map(|pair @ &(kind, surroundings)| Looks {
+    let looks = raw.iter().map(|&([kind, placed, label, told], around)| Looks {
         kind,
-        nth: (kinds[&kind] > 1).then(|| *counted.entry(kind).and_modify(|n| *n += 1).or_insert(1)),
-        is_alone: tree.is_whole && kinds[&kind] == 1,
-        surroundings: surroundings.filter(|_| pairs[pair] == 1),
+        is_alone: tree.is_whole && counts[&kind] == 1,
+        surroundings: around.filter(|_| counts[&placed] == 1),
+        nth: (counts[&label] > 1)
+            .then(|| *counted.entry(label).and_modify(|n| *n += 1).or_insert(1)),
+        is_told_by_text: counts[&told] == 1,
     });
     looks.collect()
 }
@@ -218,8 +223,10 @@ impl Minter<'_> {
         let node = &self.tree.nodes()[at];
         let piece =
             node.pieces.iter().find(|(_, own)| *own == handle).filter(|_| node.pieces.len() > 1);
-        let near =
-            looks.nth.and(looks.surroundings).and_then(|_| address::surroundings(self.tree, at));
+        let near = looks
+            .nth
+            .filter(|_| looks.is_told_by_text)
+            .and_then(|_| address::surroundings(self.tree, at));
         let address = Address {
             role: node.role.clone(),
             name: piece.map_or(&*node.name, |(at, _)| node.name[at.clone()].trim()).to_owned(),

@@ -17,7 +17,43 @@ pub enum Aim {
     Selector(String),
 }
 
-/// What a step did. A `text` of `None` is a password, which is not kept.
+/// What a field is called that takes a secret, though it may show it.
+const PRIVATE: &[&str] = &[
+    "2fa",
+    "api key",
+    "apikey",
+    "card number",
+    "cardnumber",
+    "cvc",
+    "cvv",
+    "mfa",
+    "one time code",
+    "otp",
+    "passcode",
+    "passphrase",
+    "password",
+    "pin",
+    "secret",
+    "security code",
+    "ssn",
+    "token",
+    "totp",
+    "verification code",
+];
+
+impl Aim {
+    /// Whether its name says that what is entered there is a secret.
+    pub fn is_private(&self) -> bool {
+        let (Self::Named(Address { name, .. }) | Self::Selector(name)) = self;
+        let is_choice =
+            matches!(self, Self::Named(it) if ["checkbox", "radio", "switch"].contains(&&*it.role));
+        let words =
+            format!(" {} ", name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+        !is_choice && PRIVATE.iter().any(|sign| words.contains(&format!(" {sign} ")))
+    }
+}
+
+/// What a step did. A `text` of `None` is a secret, which is not kept.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "verb", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each is the verb or the argument of that name")]
@@ -51,6 +87,8 @@ pub enum Deed {
     WaitSelector {
         selector: String,
     },
+    /// The next step raised a `confirm`, which was accepted.
+    Confirm,
     /// Something that no step of an adapter repeats.
     Other {
         what: String,
@@ -78,7 +116,7 @@ impl fmt::Display for Aim {
 
 impl fmt::Display for Deed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = |text: &Option<String>| text.as_deref().map_or("a password".to_owned(), quoted);
+        let shown = |text: &Option<String>| text.as_deref().map_or("a secret".to_owned(), quoted);
         match self {
             Self::Open { url } => write!(f, "open {url}"),
             Self::Click { target } => write!(f, "click {target}"),
@@ -90,6 +128,7 @@ impl fmt::Display for Deed {
             Self::WaitText { text, gone: true } => write!(f, "see {} go", quoted(text)),
             Self::WaitUrl { part } => write!(f, "see {} in the address", quoted(part)),
             Self::WaitSelector { selector } => write!(f, "see css={selector}"),
+            Self::Confirm => f.write_str("accept the next step's dialog"),
             Self::Other { what } => f.write_str(what),
         }
     }

@@ -122,8 +122,12 @@ fn named(page: Vec<Value>, columns: &Value) -> Vec<Value> {
     page.into_iter().map(row).collect()
 }
 
+/// The value at `path`, in which `-1` is the last item of a list.
 fn at<'a>(body: &'a Value, path: &str) -> Option<&'a Value> {
-    path_keys(path).into_iter().try_fold(body, json::child)
+    path_keys(path).into_iter().try_fold(body, |value, key| match (value, key) {
+        (Value::Array(items), "-1") => items.last(),
+        _ => json::child(value, key),
+    })
 }
 
 /// The cursor or URL that a reply gives for the page after it.

@@ -21,9 +21,11 @@ pub(super) fn take(data: &mut Value, path: &str) -> Result<Value> {
     let keys = path_keys(path);
     let found = keys.iter().try_fold(&*data, |value, key| json::child(value, key));
     if found.and_then(Value::as_array).is_some_and(Vec::is_empty) {
-        // A service may say that nothing matched in the words of an error.
-        drift::refuse_stand_in(data)
-            .or_else(|error| if error.code == Code::ApiError { Ok(()) } else { Err(error) })?;
+        // A service may say that nothing matched in the words of an error, but not in a list of them.
+        let has_errors = data["errors"].as_array().is_some_and(|all| !all.is_empty());
+        drift::refuse_stand_in(data).or_else(|error| {
+            if error.code == Code::ApiError && !has_errors { Ok(()) } else { Err(error) }
+        })?;
     }
     let mut value = data;
     for (at, key) in keys.iter().enumerate() {

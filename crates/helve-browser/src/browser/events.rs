@@ -219,6 +219,7 @@ impl Browser {
             "Page.handleJavaScriptDialog",
             json!({ "accept": accepts, "promptText": reply }),
         );
+        state.confirmed += usize::from(accepts && kind == "confirm");
         let fate = match (accepts, answer) {
             (true, _) => "accepted",
             (false, Some(_)) => "dismissed",

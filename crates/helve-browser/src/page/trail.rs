@@ -25,13 +25,15 @@ impl<'a> Page<'a> {
     }
 
     pub(crate) async fn take_fill(&'a self, target: &Target, value: &str) -> Result<()> {
-        let deed = self.aimed(target, |target| Deed::Fill { target, text: Some(value.to_owned()) });
+        let deed = self.aimed(target, |target| Deed::Fill {
+            text: (!target.is_private()).then(|| value.to_owned()),
+            target,
+        });
         self.doing(deed, self.fill(target, value)).await
     }
 
     pub(crate) async fn take_keys(&self, chords: &[Chord], times: usize) -> Result<()> {
-        let page = self.with(|tab| tab.url.clone())?;
-        self.press(chords, times).await?;
+        let page = self.confirming(self.press(chords, times)).await?.1;
         let all = chords.iter().cycle().take(chords.len() * times);
         all.for_each(|chord| {
             self.keep(Deed::Press { keys: String::from(chord.clone()) }, page.clone())
@@ -64,8 +66,19 @@ impl<'a> Page<'a> {
         deed: Deed,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let page = self.with(|tab| tab.url.clone())?;
-        work.await.inspect(|_| self.keep(deed, page))
+        let (done, page) = self.confirming(work).await?;
+        self.keep(deed, page);
+        Ok(done)
+    }
+
+    /// Does `work`, keeps that it had a `confirm` accepted, and gives the page that it began on.
+    async fn confirming<T>(&self, work: impl Future<Output = Result<T>>) -> Result<(T, String)> {
+        let (page, before) = (self.with(|tab| tab.url.clone())?, self.browser().state().confirmed);
+        let done = work.await?;
+        if self.browser().state().confirmed > before {
+            self.keep(Deed::Confirm, page.clone());
+        }
+        Ok((done, page))
     }
 
     /// Keeps something that has been done or seen.

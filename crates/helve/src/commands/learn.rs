@@ -235,9 +235,9 @@ impl Learn {
             });
             return Err(error);
         }
-        warnings.extend((lesson.unread > 0).then(|| {
-            format!("{} replies are over the size limits, and were not looked at", lesson.unread)
-        }));
+        warnings.extend(
+            traffic.left_out().iter().map(|it| format!("requests that were not read: {it}")),
+        );
         write(app, &files)?;
         Ok(Outcome::data(learned.into(), &["usage", "request", "paging", "needs"])
             .warn(warnings)

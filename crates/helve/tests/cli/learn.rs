@@ -1,6 +1,7 @@
 //! `learn`, from HAR files in the forms that browsers save.
 
 mod datasette;
+mod habits;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -61,8 +62,18 @@ fn service(request: &Request) -> Reply {
     })
 }
 
-/// A request as Chrome saves it, with the reply that the service gives.
 fn entry(server: &Server, target: &str, headers: &[(&str, &str)], body: Option<Value>) -> Value {
+    answered(service, server, target, headers, body)
+}
+
+/// A request as Chrome saves it, with the reply that `service` gives.
+fn answered(
+    service: fn(&Request) -> Reply,
+    server: &Server,
+    target: &str,
+    headers: &[(&str, &str)],
+    body: Option<Value>,
+) -> Value {
     let (method, body) =
         (if body.is_some() { "POST" } else { "GET" }, body.map(|it| it.to_string()));
     let own = [
@@ -228,13 +239,15 @@ fn a_har_that_teaches_nothing_gets_a_clear_answer() {
     let whole = har([entry(&server, "/api/offsets?q=斧", &[], None)]);
     let cut = &whole.as_bytes()[..whole.find('斧').unwrap() + 1];
     let bodiless = whole.replace("\"text\"", "\"comment\"");
-    let cases: [(&[u8], _, _); 6] = [
+    let guarded = whole.replace("\"text\":\"", "\"text\":\")]}',");
+    let cases: [(&[u8], _, _); 7] = [
         (cut, "invalid_input", "it is cut short"),
         (b"", "invalid_input", "it is empty"),
         (b"{\"entries\": []}", "invalid_input", "missing field `log`"),
         (b"PK\x03\x04", "invalid_input", "zip archive"),
         (br#"{"log": {"entries": []}}"#, "empty_result", "none of the 0 request(s)"),
-        (bodiless.as_bytes(), "empty_result", "1 were saved without their replies"),
+        (bodiless.as_bytes(), "empty_result", "1 saved without the reply"),
+        (guarded.as_bytes(), "empty_result", "1 with a reply that is not plain JSON"),
     ];
     for (bytes, code, words) in cases {
         user.write("a.har", bytes);

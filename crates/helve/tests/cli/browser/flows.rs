@@ -14,6 +14,7 @@ fn the_steps_that_worked_run_again_with_other_values() {
         "fill item 'Ash handle'",
         "fill password hunter2-secret",
         "fill 'gift wrap' true",
+        "fill 'card number' 4242424242424242",
         "eval 1",
     ] {
         desk.ok(line);
@@ -29,28 +30,34 @@ fn the_steps_that_worked_run_again_with_other_values() {
     desk.fails(&act(&find, "Never"), 1, "didnt");
     desk.ok(&format!("click {find}"));
     desk.ok("wait 300");
-    desk.ok(&act(&desk.button("Order"), "Ordered Ash handle;"));
+    let order = act(&desk.button("Order"), "Ordered Ash handle;");
+    desk.user.call(&format!("browser -s t {order} --accept-dialog")).data();
 
-    let envelope = desk.user.call("learn shop order --flow -s t").json();
+    let envelope = desk.user.call("learn shop order --flow -s t --from 2").json();
     assert_eq!(envelope["meta"]["warnings"], json!(["left out, since no step repeats it: eval"]));
     let text = desk.user.read(".helve/adapters/shop/order.yaml").unwrap();
     let steps: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("  - ")).collect();
     assert_eq!(
-        steps[1..7],
+        steps[1..9],
         [
             r#"type: { role: textbox, name: Item, text: "${{ args.item }}" }"#,
             r#"type: { role: textbox, name: Password, text: "${{ env.SHOP_PASSWORD }}" }"#,
             r#"type: { role: checkbox, name: Gift wrap, text: "${{ args.gift_wrap }}" }"#,
+            r#"type: { role: textbox, name: Card number, text: "${{ env.SHOP_CARD_NUMBER }}" }"#,
             "click: { role: button, name: Find }",
+            "evaluate: \"void (was => window.confirm = () => (window.confirm = was, true))(window.confirm)\"",
             r#"click: { role: button, name: Order, near: "${{ args.item }}" }"#,
             r#"wait: { text: "Ordered ${{ args.item }};" }"#,
         ]
     );
     let listed = desk.ok("steps");
-    assert!(!(text.clone() + &listed).contains("hunter2"), "{text}{listed}");
+    let kept = text.clone() + &listed;
+    assert!(!kept.contains("hunter2") && !kept.contains("42424"), "{kept}");
 
     let run = |line: &str| {
-        desk.user.shell(&format!("SHOP_PASSWORD=four $HELVE -f json shop order {line}"))
+        desk.user.shell(&format!(
+            "SHOP_CARD_NUMBER=1 SHOP_PASSWORD=four $HELVE -f json shop order {line}"
+        ))
     };
     let said = run("'Oak wedge' --gift-wrap false").column("text");
     assert!(
