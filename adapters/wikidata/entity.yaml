@@ -75,7 +75,7 @@ pipeline:
             case 'novalue': return '[none]';
             default: return value;
           }
-        })(item) }}
+        })(item) ?? (Object.values(item.value ?? {}).includes(null) ? '[unknown]' : null) }}
       unit: ${{ vars.labels[item.unit] ?? item.unit }}
       value_id: ${{ item.value?.id }}
 expect:

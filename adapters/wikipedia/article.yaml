@@ -45,7 +45,7 @@ pipeline:
       code: not_found
       message: Wikipedia has no article ${{ args.title }}
   - select: pages[0]
-  - if: args.section
+  - if: args.section && data.extract !== null
     then:
       - set:
           headings: "${{ [...(data.extract ?? '').matchAll(/^(={2,}) *(.+?) *=+$/gm)].map(m => ({ level: m[1].length, name: m[2], at: m.index })) }}"
@@ -59,7 +59,7 @@ pipeline:
           end: ${{ vars.headings.find(h => h.at > vars.start.at && h.level <= vars.start.level) }}
   - map:
       title: ${{ item.title }}
-      text: ${{ item.extract?.slice(vars.start?.at, vars.end?.at).trim() }}
+      text: "${{ item.extract === null ? '' : item.extract?.slice(vars.start?.at, vars.end?.at).trim() }}"
       url: ${{ item.fullurl }}
 expect:
   min_rows: 1

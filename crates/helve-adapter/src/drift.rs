@@ -193,13 +193,13 @@ fn conclude(
     Changes { findings, remarks, hides_rows, explains_failure, .. }: Changes,
 ) -> Result<Vec<Value>> {
     let first = findings.first();
+    let warn =
+        |it: &Finding| cx.warn_of_drift(it.error().suggest(format!("Run: {}", repair_command(cx))));
     match (result, first) {
         (Ok(_), Some(finding)) if hides_rows => Err(finding.error()),
         (Ok(rows), _) => {
             absences.retain(|absence| findings.iter().all(|it| it.line() != absence.line()));
-            for finding in findings.iter().chain(&absences) {
-                cx.warn_of_drift(finding.error().suggest(format!("Run: {}", repair_command(cx))));
-            }
+            findings.iter().chain(&absences).for_each(warn);
             for remark in remarks {
                 cx.warn(format!("{}. The adapter can do without it", remark.message));
             }
@@ -221,6 +221,9 @@ fn conclude(
             drift.message = format!("{error}: {drift}");
             Err(drift)
         }
-        (Err(error), _) => Err(error),
+        (Err(error), _) => {
+            findings.iter().for_each(warn);
+            Err(error)
+        }
     }
 }
