@@ -69,7 +69,8 @@ impl Differences {
         };
         // A key that is not named may be data, as in a table of prices by coin.
         all.moves.retain(|(_, it)| {
-            is_named(&it.old) || is_same_data || matches!(it.basis, Basis::Name | Basis::Choice)
+            let keeps_name = it.basis == Basis::Name || it.old.last() == it.new.last();
+            is_named(&it.old) || is_same_data || keeps_name || it.basis == Basis::Choice
         });
         all.losses.retain(|(_, it)| is_named(&it.path.0) || is_same_data);
         (all.is_same_data, all.is_remembered) = (is_same_data, known.is_remembered);

@@ -71,6 +71,19 @@ pub(crate) fn warnings(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
+fn a_key_that_is_read_without_being_named_is_missed_too() {
+    let site = Site::known(
+        "  - select: results\n  - map:\n      all: ${{ Object.values(item).join() }}\n",
+    );
+    let nested = changed(&[
+        ("\"id\":101", "\"more\":{\"id\":101}"),
+        ("\"id\":102", "\"more\":{\"id\":102}"),
+    ]);
+    assert!(warnings(&site.op(nested))[0].contains("`results[].more.id`"));
+    site.user.call("repair t op --apply").fails("selector_miss", 1, "no edit was found");
+}
+
+#[test]
 fn four_replies_with_status_200_are_told_apart_in_both_dialects() {
     for (head, line) in [(READ, 7), ("", 5)] {
         let site = Site::new(head, STEPS);
