@@ -196,7 +196,9 @@ def trial(
         )
         before = there.call()
         code = (before["error"] or {}).get("code")
-        warnings = [text for text in before["meta"].get("warnings", []) if "the keys there are" in text]
+        warnings = [
+            text for text in before["meta"].get("warnings", []) if "the keys there are" in text
+        ]
         told += f"\n    {before['error']['message'] if code else warnings}"
         if is_harmless and code == "replay_miss":
             # It went on to a page that the fixture does not have.

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times whole helve processes beside curl, jq and agent-browser, on loopback, in one run.
 
-usage: bench/run.py [BINARY] [--only calls|governance|rows|servers|sources|lookups|pages]
+usage: bench/run.py [BINARY] [--only calls|governance|rows|servers|sources|lookups|pages|agents]
 
 Without BINARY it builds the release one. It needs curl, jq, openssl and GNU time, and
 for `pages` Chromium, the `rust-docs` component and agent-browser's native binary on PATH.
@@ -24,6 +24,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import agent
 import browser
 import imports
 import serving
@@ -231,8 +232,12 @@ def pages(bench: Bench, _: Origins) -> Iterator[Figure]:
     return browser.figures(bench)
 
 
+def agents(bench: Bench, _: Origins) -> Iterator[Figure]:
+    return agent.figures(bench)
+
+
 def main() -> int:
-    in_order = (calls, governance, rows, servers, sources, lookups, pages)
+    in_order = (calls, governance, rows, servers, sources, lookups, pages, agents)
     groups = {group.__name__: group for group in in_order}
     parser = argparse.ArgumentParser()
     parser.add_argument("binary", nargs="?", type=Path)

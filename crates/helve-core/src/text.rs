@@ -8,15 +8,23 @@ use encoding_rs::Encoding;
 /// Decodes a file that declares no charset: by its byte order mark, as UTF-8 if
 /// it is valid, and otherwise as a browser would guess.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
-        return encoding.decode(bytes).0;
+    match std::str::from_utf8(bytes) {
+        Ok(text) => Cow::Borrowed(text.strip_prefix('\u{feff}').unwrap_or(text)),
+        Err(_) => encoding(bytes).decode(bytes).0,
     }
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return Cow::Borrowed(text);
+}
+
+/// The encoding that [`decode`] takes a file to have.
+pub fn encoding(bytes: &[u8]) -> &'static Encoding {
+    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
+        return encoding;
+    }
+    if std::str::from_utf8(bytes).is_ok() {
+        return encoding_rs::UTF_8;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 /// The first `max_chars` characters on one line, with `...` if more followed.

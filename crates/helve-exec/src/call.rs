@@ -8,6 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use helve_core::{Contract, Effect, Object, Result, safe};
 use helve_record::runs::{RunId, Runs};
+use helve_sys::confinement::Confinement;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -77,13 +78,22 @@ pub struct Caller {
     pub observer: Option<Arc<dyn Observer>>,
     /// Who is asked when a call needs approval. With nobody, such a call is refused.
     pub approver: Option<Arc<dyn Approver>>,
+    /// What binds their programs and the files that they write, beside the policy.
+    pub confinement: Option<Arc<Confinement>>,
 }
 
 impl Caller {
     /// A caller under the host's rules and settings, who watches nothing and can ask nobody.
     pub fn load(host: &Host, surface: &'static str) -> Result<Self> {
         let records = host.env.switch("RECORD_RUN");
-        Ok(Self { policy: Policy::load(host)?, surface, records, observer: None, approver: None })
+        Ok(Self {
+            policy: Policy::load(host)?,
+            surface,
+            records,
+            observer: None,
+            approver: None,
+            confinement: None,
+        })
     }
 }
 

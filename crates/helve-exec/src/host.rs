@@ -13,6 +13,7 @@ use helve_record::runs::Runs;
 use helve_sys::{Environment, Home};
 
 use crate::arguments::{self, Places};
+use crate::policy::RuleBook;
 use crate::vault::Vault;
 
 /// The size limit of a body that is held in memory, after decompression.
@@ -32,6 +33,8 @@ pub struct Host {
     pub working_dir: PathBuf,
     /// The size limit of a response or document that is held in memory.
     pub max_body_bytes: u64,
+    /// The first working folder, from which the paths in settings always start.
+    first_dir: PathBuf,
 }
 
 impl Host {
@@ -39,12 +42,18 @@ impl Host {
     pub fn new(env: Environment, working_dir: PathBuf) -> Result<Self> {
         let max_body_mib = number(&env, "MAX_BODY_MIB", DEFAULT_MAX_BODY_MIB)?;
         let home = Home::locate(&env, &working_dir)?;
-        Ok(Self { env, home, working_dir, max_body_bytes: max_body_mib << 20 })
+        Ok(Self {
+            env,
+            home,
+            first_dir: working_dir.clone(),
+            working_dir,
+            max_body_bytes: max_body_mib << 20,
+        })
     }
 
     /// The path that a setting names.
     pub fn setting_path(&self, setting: &str) -> Option<PathBuf> {
-        self.env.setting(setting).map(|path| absolute(path.trim(), &self.env, &self.working_dir))
+        self.env.setting(setting).map(|path| absolute(path.trim(), &self.env, &self.first_dir))
     }
 
     /// Where a store is: where `setting` moves it, or else at `relative` in each home.
@@ -97,6 +106,22 @@ impl Host {
     /// The run records.
     pub fn runs(&self) -> Runs {
         Runs::new(self.places("RUN_ROOT", "runs"))
+    }
+
+    /// The files and folders that govern operations, which no operation may write.
+    pub fn governing(&self) -> Vec<PathBuf> {
+        let own = [
+            "adapters",
+            "packs",
+            "sources.json",
+            "results",
+            "browser/sessions",
+            "browser/extension",
+        ];
+        let own = own.into_iter().flat_map(|name| self.home.readable(name));
+        let records =
+            self.approvals().files().to_vec().into_iter().chain([self.runs().root().to_owned()]);
+        own.chain(RuleBook::places(self)).chain(records).collect()
     }
 
     /// Every folder of the diagnostic log, the written one first.

@@ -134,6 +134,7 @@ impl Handler for Wrapped {
             })?,
         };
         let program = Program {
+            confinement: None,
             name: cx.host().first_installed(self.names()).unwrap_or(&self.command).into(),
             args: self.args.iter().cloned().chain(args).collect(),
             env: self.env.read(cx)?,

@@ -22,6 +22,7 @@ use agent_client_protocol::{Agent, on_receive_notification, on_receive_request};
 use async_trait::async_trait;
 use futures_util::{sink, stream};
 use helve_core::{Contract, Envelope, Error};
+use helve_exec::Approver;
 use helve_sys::signal::Interrupts;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -41,21 +42,66 @@ pub trait Assistant: Send + Sync + 'static {
     /// What a person can type after a slash.
     fn commands(&self) -> &'static [Command];
 
-    /// Takes one turn. It calls `announce` before it runs an operation.
+    /// Takes one turn.
     async fn answer(
         &self,
         prompt: &str,
         working_dir: &Path,
         party: Party,
-        announce: &Announce<'_>,
+        stage: &Arc<dyn Stage>,
     ) -> Response;
 
     /// Ends whatever has been kept for a session between its turns.
     fn release(&self, session: &str);
 }
 
-/// Tells the client that an operation is about to run.
-pub type Announce<'a> = dyn Fn(&Contract) + Send + Sync + 'a;
+/// What the client sees of a turn while it lasts.
+pub trait Stage: Send + Sync {
+    /// The turn's one operation is about to run.
+    fn announce(&self, contract: &Contract);
+
+    /// Whether [`Stage::show`] reaches the client.
+    fn is_live(&self) -> bool {
+        false
+    }
+
+    /// A model has done something.
+    fn show(&self, _activity: Activity<'_>) {}
+
+    /// Who is asked about a call that has been shown, if anyone can be.
+    fn approver(&self, _call_id: &str) -> Option<Arc<dyn Approver>> {
+        None
+    }
+}
+
+/// What a model does in a turn.
+#[derive(Debug)]
+pub enum Activity<'a> {
+    /// It says more.
+    Text(&'a str),
+    /// It thinks.
+    Thought(&'a str),
+    /// It calls a tool.
+    Called {
+        /// Names the call.
+        id: &'a str,
+        /// The tool.
+        tool: &'a str,
+        /// The arguments, in short.
+        label: &'a str,
+        /// The arguments.
+        input: serde_json::Value,
+    },
+    /// A call ends.
+    Ended {
+        /// The call.
+        id: &'a str,
+        /// Whether it succeeded.
+        ok: bool,
+        /// How.
+        detail: &'a str,
+    },
+}
 
 /// A slash command.
 #[derive(Debug)]

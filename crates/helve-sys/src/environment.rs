@@ -16,10 +16,15 @@ impl Environment {
         Self(std::env::vars_os().filter_map(text).collect())
     }
 
+    /// Gives a variable a value.
+    pub fn set(&mut self, name: &str, value: String) {
+        self.0.insert(name.to_owned(), value);
+    }
+
     /// Gives a variable a value, unless it has one.
     pub fn suggest(&mut self, name: &str, value: String) {
         if self.get(name).is_none() {
-            self.0.insert(name.to_owned(), value);
+            self.set(name, value);
         }
     }
 

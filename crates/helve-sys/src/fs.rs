@@ -1,6 +1,8 @@
 //! Files. Reads are bounded, files are replaced by rename so that a reader never
 //! sees half of one, and private ones are private from creation.
 
+mod appender;
+
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
@@ -9,6 +11,8 @@ use std::time::Duration;
 use helve_core::{Code, Error, Result, text};
 use memmap2::Mmap;
 use tempfile::NamedTempFile;
+
+pub use self::appender::Appender;
 
 /// Who may read a new file or folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,15 +165,21 @@ pub enum Durability {
     OnDisk,
 }
 
+/// Options by which a new file is its owner's alone.
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
 /// Adds whole lines to a private file, creating it and its folder if need be.
 ///
 /// Writers take turns. A line that a killed writer left unfinished is ended first,
 /// and lines that do not fit on the disk are taken back.
 pub fn append_lines(path: &Path, lines: &[u8], durability: Durability) -> Result<()> {
-    let mut options = OpenOptions::new();
+    let mut options = private();
     options.read(true).append(true).create(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.open(path).or_else(|_| {
         create_dir(path.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
         options.open(path).map_err(failure("write", path))
@@ -252,6 +262,17 @@ pub fn relocate(from: &Path, to: &Path) -> Result<()> {
     let mut source = File::open(from).map_err(failure("read", from))?;
     io::copy(&mut source, draft.file.as_file_mut()).map_err(failure("write", to))?;
     draft.commit().and_then(|()| remove(from)).map(drop)
+}
+
+/// Gives a file or a folder another name on the same disk.
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    create_dir(to.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+    fs::rename(from, to).map_err(failure("move", from))
+}
+
+/// Gives a file a second name, which must be free.
+pub fn link(file: &Path, name: &Path) -> Result<()> {
+    fs::hard_link(file, name).map_err(failure("create", name))
 }
 
 /// Lets its owner run a file.
@@ -385,7 +406,7 @@ impl Lock {
 
     fn open(path: &Path) -> Result<File> {
         create_dir(path.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
-        OpenOptions::new().create(true).append(true).open(path).map_err(failure("lock", path))
+        private().create(true).append(true).open(path).map_err(failure("lock", path))
     }
 }
 

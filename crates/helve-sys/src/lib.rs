@@ -6,6 +6,8 @@
 
 #[cfg(feature = "process")]
 pub mod background;
+#[cfg(feature = "process")]
+pub mod confinement;
 mod environment;
 pub mod fs;
 mod home;

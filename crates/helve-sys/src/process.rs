@@ -4,11 +4,14 @@
 pub mod reaper;
 #[cfg(target_os = "linux")]
 mod strays;
+#[cfg(unix)]
+mod warden;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use helve_core::{Code, Error, Result, text};
@@ -16,6 +19,9 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
+
+use crate::confinement::Confinement;
+use crate::output::Stream;
 
 /// The end of standard error is what explains a failure; this much of it is kept.
 const STDERR_KEPT: usize = 64 << 10;
@@ -38,6 +44,8 @@ pub struct Program {
     pub stdin: Vec<u8>,
     /// The most that it may print.
     pub stdout_limit: u64,
+    /// What binds it. With one, nothing that it starts outlives it or this process.
+    pub confinement: Option<Arc<Confinement>>,
 }
 
 /// What a program left.
@@ -53,14 +61,19 @@ pub struct Output {
     pub has_lost_stderr: bool,
 }
 
+/// A status as a shell gives it: 128 and the number, for a signal.
+pub fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
 impl Output {
-    /// The status as a shell gives it: 128 and the number, for a signal.
+    /// Its status, as [`exit_code`] gives it.
     pub fn exit_code(&self) -> i32 {
-        #[cfg(unix)]
-        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&self.status) {
-            return 128 + signal;
-        }
-        self.status.code().unwrap_or(1)
+        exit_code(self.status)
     }
 
     /// What explains a failure.
@@ -98,7 +111,39 @@ pub struct Child {
     program: Program,
     has_ended: bool,
     watch: Option<reaper::Watch>,
+    remote: Remote,
 }
+
+/// Asks a confined program to stop. Windows has no way to ask.
+#[derive(Clone, Debug, Default)]
+pub struct Remote {
+    #[cfg(unix)]
+    leash: Option<warden::Leash>,
+}
+
+impl Remote {
+    /// Sends it SIGINT.
+    pub fn interrupt(&self) {
+        #[cfg(unix)]
+        self.leash.iter().for_each(|leash| leash.signal(libc::SIGINT));
+    }
+
+    /// Sends it SIGTERM.
+    pub fn terminate(&self) {
+        #[cfg(unix)]
+        self.leash.iter().for_each(|leash| leash.signal(libc::SIGTERM));
+    }
+
+    fn has_warden(&self) -> bool {
+        #[cfg(unix)]
+        return self.leash.is_some();
+        #[cfg(not(unix))]
+        return false;
+    }
+}
+
+/// Takes a program's output as it comes. An error ends the program.
+pub type Sink<'a> = dyn Fn(Stream, &[u8]) -> Result<()> + Sync + 'a;
 
 impl Program {
     /// The file that its name stands for, given the `PATH` that it would inherit.
@@ -158,18 +203,36 @@ impl Program {
             command.args(&self.args).envs(self.env.iter().cloned()).current_dir(dir);
             command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
-        command.wrap(KillOnDrop);
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        let (name, mut remote) = (self.name.display(), Remote::default());
+        if let Some(confinement) = &self.confinement {
+            let command = command.command_mut();
+            for name in &confinement.hidden {
+                command.env_remove(name);
+            }
+            command.envs(confinement.temporary_dir().map(|dir| ("TMPDIR", dir)));
+            #[cfg(unix)]
+            {
+                let leash = warden::Leash::attach(command, Arc::clone(confinement));
+                remote.leash =
+                    Some(leash.map_err(|error| {
+                        Error::config(format!("cannot start `{name}`: {error}"))
+                    })?);
+            }
+        }
+        if !remote.has_warden() {
+            command.wrap(KillOnDrop);
+            #[cfg(unix)]
+            command.wrap(process_wrap::tokio::ProcessGroup::leader());
+            #[cfg(windows)]
+            command.wrap(process_wrap::tokio::JobObject);
+        }
 
-        let (name, reaper) = (self.name.display(), reaper::input());
+        let reaper = (!remote.has_warden()).then(reaper::input).flatten();
         match command.spawn() {
             Ok(process) => {
                 let watch =
                     reaper.zip(process.id()).map(|(input, id)| reaper::Watch::new(input, id));
-                Ok(Child { process, program: self, has_ended: false, watch })
+                Ok(Child { process, program: self, has_ended: false, watch, remote })
             }
             Err(_) if !dir.is_dir() => Err(Error::config(format!(
                 "cannot start `{name}`: its folder {} is gone",
@@ -187,52 +250,65 @@ impl Program {
 impl Child {
     /// Feeds the program, and waits for it to end.
     pub async fn finish(mut self) -> Result<Output> {
-        let input = std::mem::take(&mut self.program.stdin);
         let (name, limit) = (self.program.name.display().to_string(), self.program.stdout_limit);
-        let failure = |error| Error::new(Code::IoError, format!("lost track of `{name}`: {error}"));
-        let (stdin_pipe, stdout_pipe, stderr_pipe) = (
-            self.process.stdin().take(),
-            self.process.stdout().take(),
-            self.process.stderr().take(),
-        );
+        let (stdout_pipe, stderr_pipe) =
+            (self.process.stdout().take(), self.process.stderr().take());
         let (mut stdout, mut stderr) = (Vec::new(), (Vec::new(), false));
-
-        let status = {
-            let feed = async {
-                if let Some(mut pipe) = stdin_pipe {
-                    // A program is free not to read its input.
-                    let _ = pipe.write_all(&input).await;
-                }
-                Ok(())
-            };
-            let collect = async {
-                if let Some(pipe) = stdout_pipe {
-                    pipe.take(limit + 1).read_to_end(&mut stdout).await.map_err(failure)?;
-                }
-                if stdout.len() as u64 <= limit {
-                    return Ok(());
-                }
-                let message =
-                    format!("`{name}` printed more than the limit of {}", text::size(limit));
-                Err(Error::new(Code::ResponseTooLarge, message))
-            };
-            let explain = async { keep_end(stderr_pipe, &mut stderr).await.map_err(failure) };
-            let mut pipes = std::pin::pin!(async { tokio::try_join!(feed, collect, explain) });
-            tokio::select! {
-                drained = &mut pipes => {
-                    drained?;
-                    self.wait().await.map_err(failure)?
-                }
-                status = self.wait() => {
-                    if let Ok(drained) = tokio::time::timeout(DRAIN_TIME, pipes).await {
-                        drained?;
-                    }
-                    status.map_err(failure)?
-                }
+        let collect = async {
+            if let Some(pipe) = stdout_pipe {
+                pipe.take(limit + 1).read_to_end(&mut stdout).await.map_err(lost_track)?;
             }
+            if stdout.len() as u64 <= limit {
+                return Ok(());
+            }
+            let message = format!("`{name}` printed more than the limit of {}", text::size(limit));
+            Err(Error::new(Code::ResponseTooLarge, message))
         };
+        let explain = async { keep_end(stderr_pipe, &mut stderr).await.map_err(lost_track) };
+        let status = self.attend(async { tokio::try_join!(collect, explain).map(drop) }).await?;
         let (stderr, has_lost_stderr) = stderr;
         Ok(Output { status, stdout, stderr, has_lost_stderr })
+    }
+
+    /// What can ask it to stop.
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    /// As [`Child::finish`], with its output given to `sink` and none kept.
+    pub async fn stream(mut self, sink: &Sink<'_>) -> Result<ExitStatus> {
+        let pipes = (self.process.stdout().take(), self.process.stderr().take());
+        let output = async {
+            tokio::try_join!(pump(pipes.0, Stream::Out, sink), pump(pipes.1, Stream::Err, sink))
+                .map(drop)
+        };
+        self.attend(output).await
+    }
+
+    /// Feeds the program while `output` reads it, until it has ended.
+    async fn attend(&mut self, output: impl Future<Output = Result<()>>) -> Result<ExitStatus> {
+        let (pipe, input) = (self.process.stdin().take(), std::mem::take(&mut self.program.stdin));
+        let feed = async {
+            if let Some(mut pipe) = pipe {
+                // A program is free not to read its input.
+                let _ = pipe.write_all(&input).await;
+            }
+            Ok(())
+        };
+        let mut pipes = std::pin::pin!(async { tokio::try_join!(feed, output) });
+        let status = tokio::select! {
+            drained = &mut pipes => {
+                drained?;
+                self.wait().await
+            }
+            status = self.wait() => {
+                if let Ok(drained) = tokio::time::timeout(DRAIN_TIME, pipes).await {
+                    drained?;
+                }
+                status
+            }
+        };
+        status.map_err(lost_track)
     }
 
     /// Waits for the program itself, then ends whatever it left running.
@@ -244,6 +320,10 @@ impl Child {
 
     /// Ends a program that is still running, and the descendants that have left its group too.
     fn cut_short(&mut self) {
+        #[cfg(unix)]
+        if let Some(leash) = &self.remote.leash {
+            return leash.release();
+        }
         #[cfg(target_os = "linux")]
         if let Some(group) = self.process.id().filter(|_| !self.has_ended) {
             strays::kill(group);
@@ -253,7 +333,7 @@ impl Child {
 
     /// Once only: after the group is empty its id can be given to another.
     fn end_group(&mut self) {
-        if !std::mem::replace(&mut self.has_ended, true) {
+        if !std::mem::replace(&mut self.has_ended, true) && !self.remote.has_warden() {
             // This fails when the group is already empty.
             let _ = self.process.start_kill();
             self.watch = None;
@@ -265,6 +345,19 @@ impl Drop for Child {
     fn drop(&mut self) {
         self.cut_short();
     }
+}
+
+fn lost_track(error: io::Error) -> Error {
+    Error::new(Code::IoError, format!("lost track of a program: {error}"))
+}
+
+async fn pump(pipe: Option<impl AsyncRead + Unpin>, stream: Stream, sink: &Sink<'_>) -> Result<()> {
+    let (Some(mut pipe), mut bytes) = (pipe, Vec::with_capacity(32 << 10)) else { return Ok(()) };
+    while pipe.read_buf(&mut bytes).await.map_err(lost_track)? > 0 {
+        sink(stream, &bytes)?;
+        bytes.clear();
+    }
+    Ok(())
 }
 
 /// Keeps the end of what comes, and notes whether any was dropped.

@@ -9,6 +9,7 @@ use helve_sys::Environment;
 pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Environment) {
     match Path::new(program).file_stem().and_then(OsStr::to_str) {
         Some("cua") => cua(words, env),
+        Some("uagent") => uagent(words, env),
         Some(name @ ("unicli" | "unicli-mcp")) => {
             if name == "unicli-mcp" {
                 words.splice(..0, ["mcp".into(), "serve".into()]);
@@ -19,6 +20,22 @@ pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Enviro
     }
 }
 
+fn folder(env: &Environment, variable: &str, usual: &str) -> Option<PathBuf> {
+    env.get(variable).map(PathBuf::from).or_else(|| Some(env.user_home()?.join(usual)))
+}
+
+fn uagent(words: &mut Vec<OsString>, env: &mut Environment) {
+    words.insert(0, crate::commands::agent::NAME.into());
+    env.suggest("HELVE_AGENT_SANDBOX", "off".to_owned());
+    if let Some(state) = folder(env, "XDG_STATE_HOME", ".local/state") {
+        env.suggest("HELVE_AGENT_STATE_DIR", state.join("uagent").display().to_string());
+        env.suggest(
+            "HELVE_AGENT_LEGACY_STATE_DIR",
+            state.join("unreal-agent").display().to_string(),
+        );
+    }
+}
+
 fn cua(words: &mut Vec<OsString>, env: &mut Environment) {
     if words.first().is_none_or(|first| first != "--version" && first != "-V") {
         words.insert(0, helve_browser::SITE.into());
@@ -26,11 +43,7 @@ fn cua(words: &mut Vec<OsString>, env: &mut Environment) {
     if env.get("KERNEL_API_KEY").is_some() {
         env.suggest("HELVE_BROWSER_PROVIDER", "kernel".to_owned());
     }
-    let data = env
-        .get("XDG_DATA_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env.user_home()?.join(".local/share")));
-    if let Some(data) = data {
+    if let Some(data) = folder(env, "XDG_DATA_HOME", ".local/share") {
         env.suggest(
             "HELVE_BROWSER_SESSIONS_PATH",
             data.join("cua/named-sessions").display().to_string(),

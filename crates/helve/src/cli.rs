@@ -22,7 +22,10 @@ const AFTER_HELP: &str = "\
 Run an operation:
   helve SITE COMMAND [ARGS]   such as `helve git log --limit 5`; add --help for its flags
   helve extract URL|FILE      read a page, PDF, feed or file as Markdown
-  helve browser VERB [ARGS]   drive a page in a browser; add --help for the verbs";
+  helve browser VERB [ARGS]   drive a page in a browser; add --help for the verbs
+
+Have a model do it:
+  helve agent PROMPT          run a model on a task, under guards; add --help for its flags";
 
 /// Find and run operations on web APIs, browsers and local programs.
 #[derive(Debug, Parser)]
@@ -56,7 +59,7 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Mcp(mcp::Mcp),
     /// Serve an editor over the Agent Client Protocol
-    Acp(acp::Acp),
+    Acp(Box<acp::Acp>),
     /// Show how to reach coding agents, or write instructions for one
     #[command(subcommand)]
     Agents(agents::Agents),
@@ -320,6 +323,9 @@ impl From<clap::Error> for Stop {
 /// Operations that are typed without a site.
 pub(crate) const ONE_WORD: &[&str] = &["extract"];
 
+/// Commands whose names a site may have too. `SITE COMMAND` then means the operation, if there is one.
+pub(crate) const YIELDING: [&str; 4] = ["delivery", "eject", "learn", "repair"];
+
 /// The words after `ext` that name no program.
 pub(crate) const EXT_VERBS: [&str; 3] = ["list", "run", "help"];
 
@@ -358,6 +364,14 @@ fn as_operation(cli: &clap::Command, words: &[OsString]) -> Option<Line> {
     };
     let name = format!("core.{}", words.first().filter(is_site)?);
     Some(Line { name, globals: Globals::default(), command: Command::Operation(words) })
+}
+
+/// The line whose operation is named from `at` on, if only global flags come before that.
+pub(crate) fn parse_as_operation(words: &[OsString], at: usize) -> Option<Line> {
+    let flags = Globals::augment_args(clap::Command::new("helve").no_binary_name(true));
+    let globals =
+        Globals::from_arg_matches(&flags.try_get_matches_from(&words[..at]).ok()?).ok()?;
+    Some(Line { globals, ..as_operation(&clap::Command::new("helve"), &words[at..])? })
 }
 
 pub(crate) fn parse(words: &[OsString]) -> Result<Line, Stop> {

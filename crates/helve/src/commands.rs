@@ -2,6 +2,7 @@
 
 pub(crate) mod acp;
 pub(crate) mod add;
+pub(crate) mod agent;
 pub(crate) mod agents;
 pub(crate) mod approvals;
 pub(crate) mod architecture;
@@ -30,16 +31,35 @@ pub(crate) mod sources;
 pub(crate) mod test;
 pub(crate) mod usage;
 
+use std::ffi::OsString;
 use std::time::Instant;
 
-use helve_core::{Envelope, Result};
+use helve_core::{Envelope, OpId, Result};
 use helve_sys::Environment;
 
 use self::policy::Policy;
 use self::run::Invocation;
 use crate::app::App;
-use crate::cli::{Command, Line, Stop};
+use crate::cli::{self, Command, Globals, Line, Stop};
 use crate::render::{Outcome, View};
+
+fn names_an_operation(app: &App, words: &[String]) -> bool {
+    matches!(words, [site, command, ..] if OpId::new(site, command).is_some_and(|id| app.executor.has(&id)))
+}
+
+/// Reads a command line. An operation of the user's keeps its name, where a command has come to have it too.
+pub(crate) fn parse(words: &[OsString], env: &Environment) -> Result<Line, Stop> {
+    let pair = |at: usize| {
+        Some(vec![words[at].to_str()?.to_owned(), words.get(at + 1)?.to_str()?.to_owned()])
+    };
+    let is_own = |at: &usize| {
+        let app = App::new(env.clone(), Globals::default());
+        app.ok().zip(pair(*at)).is_some_and(|(app, pair)| names_an_operation(&app, &pair))
+    };
+    let own =
+        words.iter().position(|word| cli::YIELDING.iter().any(|name| word == name)).filter(is_own);
+    own.and_then(|at| cli::parse_as_operation(words, at)).map_or_else(|| cli::parse(words), Ok)
+}
 
 /// Runs a command, and says how its outcome is to be shown.
 pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), Stop> {
@@ -48,6 +68,11 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
     match command {
         Command::Operation(words) if words[0] == helve_browser::SITE => {
             browser::dispatch(app, &words)
+        }
+        Command::Operation(words)
+            if words[0] == agent::NAME && !names_an_operation(&app, &words) =>
+        {
+            agent::dispatch(app, &words)
         }
         Command::Operation(words) if learn::is_old_name(&app, &words[0]) => {
             learn::dispatch_old(app, &words)

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
     let mut env = Environment::capture();
     alias::apply(&program, &mut words, &mut env);
     let guessed = View::guess(&words, &env);
-    let (outcome, view) = cli::parse(&words)
+    let (outcome, view) = commands::parse(&words, &env)
         .and_then(|line| commands::dispatch(line, env))
         .unwrap_or_else(|stop| (stop.into(), guessed));
     let outcome = view.fit(outcome);

@@ -34,6 +34,9 @@ fn typed_answer(question: &str) -> String {
 #[async_trait]
 impl Approver for Terminal {
     async fn ask(&self, question: Question<'_>) -> Answer {
+        // An agent's calls run at once, and there is one keyboard.
+        static KEYBOARD: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+        let _turn = KEYBOARD.lock().await;
         let text = format!("{question}\nGo ahead? [y]es, [a]ll of this call, [N]o: ");
         match tokio::task::spawn_blocking(move || typed_answer(&text))
             .await

@@ -54,6 +54,8 @@ pub(crate) enum Outcome {
     Plucked { envelope: Envelope, terminator: &'static str, status: u8 },
     /// Help.
     Text(String),
+    /// The exit status of a command that has done its own printing.
+    Status(u8),
 }
 
 impl Outcome {
@@ -103,7 +105,7 @@ impl Outcome {
             | Self::Lines { envelope, .. }
             | Self::Relayed { envelope, .. }
             | Self::Plucked { envelope, .. } => Some(envelope),
-            Self::Bare(_) | Self::Text(_) => None,
+            Self::Bare(_) | Self::Text(_) | Self::Status(_) => None,
         }
     }
 }
@@ -219,6 +221,7 @@ impl View {
             Outcome::Envelope { status: own, .. }
             | Outcome::Plucked { status: own, .. }
             | Outcome::Relayed { status: own, .. }
+            | Outcome::Status(own)
                 if status == 0 =>
             {
                 *own
@@ -270,6 +273,7 @@ impl View {
     fn write(&self, out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
         let format = self.format_of(outcome);
         match outcome {
+            Outcome::Status(_) => Ok(()),
             Outcome::Text(text) => out.write_all(safe::block(text).as_bytes()),
             Outcome::Lines { out: bytes, .. } | Outcome::Relayed { out: bytes, .. } => {
                 out.write_all(bytes)

@@ -1,10 +1,11 @@
-//! helve behind a server: as MCP tools, and as an assistant for ACP.
+//! helve for a model: as MCP tools, as an assistant for ACP, and as tools of its own agent.
 //!
 //! Each call reads the rules and the sources afresh, so a change to either holds from the
 //! next call on. What a caller may do comes from the server's own flags and variables.
 
 mod assistant;
 mod browser;
+mod runner;
 mod tools;
 
 use std::path::Path;
@@ -17,7 +18,7 @@ use helve_net::Live;
 use helve_serve::{Image, Party};
 use serde_json::{Value, json};
 
-pub(crate) use self::assistant::Prompts;
+pub(crate) use self::assistant::{Model, Prompts};
 pub(crate) use self::browser::BrowserFlags;
 use self::browser::Browsers;
 pub(crate) use self::tools::{Profile, Tools};
@@ -41,11 +42,14 @@ const TRANSPORT_LIFETIME: Duration = Duration::from_secs(60);
 const IMAGE_BYTES: usize = 5_000_000;
 
 /// What a server's calls share.
+#[derive(Clone)]
 pub(crate) struct Station {
     host: Host,
     globals: Globals,
-    browsers: Browsers,
-    transport: Mutex<(Instant, Arc<Live>)>,
+    browsers: Arc<Browsers>,
+    transport: Arc<Mutex<(Instant, Arc<Live>)>>,
+    /// Set where every call is made for one caller, whoever the party is.
+    caller: Option<Caller>,
 }
 
 /// Tells the client, and keeps the `-v` log on stderr as well.
@@ -67,7 +71,9 @@ impl Station {
     pub(crate) fn new(app: &App, browser: BrowserFlags, is_replica: bool) -> Result<Self> {
         if let Some(flag) = app.globals.of_one_call().or(app.globals.dry_run.then_some("--dry-run"))
         {
-            return Err(Error::invalid_input(format!("{flag} is for one call, not for a server")));
+            return Err(Error::invalid_input(format!(
+                "{flag} is for one call, not for a server or an agent"
+            )));
         }
         let host = app.host().clone();
         host.results()?;
@@ -79,8 +85,14 @@ impl Station {
         }
         let mut globals = app.globals.clone();
         globals.max_bytes.get_or_insert(REPLY_BYTES);
-        let transport = Mutex::new((Instant::now(), Arc::new(Live::new(&host.env))));
-        Ok(Self { browsers: Browsers::new(browser, is_replica), host, globals, transport })
+        let transport = Mutex::new((Instant::now(), Arc::new(Live::new(&host.env)))).into();
+        Ok(Self {
+            browsers: Browsers::new(browser, is_replica).into(),
+            host,
+            globals,
+            transport,
+            caller: None,
+        })
     }
 
     fn max_bytes(&self) -> usize {
@@ -105,6 +117,9 @@ impl Station {
 
     /// The server's own policy, with the party in the place of the terminal.
     fn caller(&self, app: &App, party: &Party) -> Result<Caller> {
+        if let Some(caller) = &self.caller {
+            return Ok(caller.clone());
+        }
         let mut caller = app.caller()?;
         caller.surface = party.surface;
         caller.approver.clone_from(&party.approver);

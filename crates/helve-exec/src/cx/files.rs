@@ -8,13 +8,14 @@ use helve_sys::fs::{self, Audience, Scratch};
 use super::Cx;
 use super::gate::Act;
 use crate::host::absolute;
-use crate::policy::{RuleBook, Target};
+use crate::policy::Target;
 
 /// Where credentials are kept, under the user's home folder.
 const CREDENTIAL_STORES: &[&str] = &[
     ".aws",
     ".azure",
     ".cargo/credentials.toml",
+    ".codex/auth.json",
     ".config/gcloud",
     ".config/gh/hosts.yml",
     ".docker/config.json",
@@ -71,6 +72,17 @@ impl Cx {
         fs::write(path, bytes, Audience::Anyone)
     }
 
+    /// As [`Cx::write_file`], for a file of the user's: a link stays one, and permissions are kept.
+    pub async fn rewrite_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        // Where a broken link leads cannot be judged.
+        if path.is_symlink() && !path.exists() {
+            return Err(Error::invalid_input(format!("{} is a broken link", path.display())));
+        }
+        self.refuse_protected(path, Access::Write)?;
+        self.gate(Act::Write(path)).await?;
+        fs::rewrite(path, bytes, Audience::Anyone)
+    }
+
     /// Writes a file into a private folder that is removed when the call ends.
     pub fn write_temp(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         if Path::new(name).file_name().is_none_or(|file| file != name) {
@@ -110,25 +122,15 @@ impl Cx {
     pub(super) fn refuse_protected(&self, path: &Path, access: Access) -> Result<()> {
         let host = &self.grant.host;
         let target = Target::file(path, access);
-        let governing = || {
-            let own = [
-                "adapters",
-                "packs",
-                "sources.json",
-                "results",
-                "browser/sessions",
-                "browser/extension",
-            ]
-            .into_iter()
-            .flat_map(|name| host.home.readable(name));
-            own.chain(RuleBook::places(host))
-                .chain(host.approvals().files().to_vec())
-                .chain([host.runs().root().to_owned()])
-        };
+        let walls = self.grant.caller.confinement.as_ref().and_then(|it| it.walls());
         let what = if self.credential_stores().iter().any(|store| target.is_within(store)) {
             "in a credential store, which operations may not touch"
-        } else if access == Access::Write && governing().any(|place| target.is_within(&place)) {
+        } else if access == Access::Write
+            && host.governing().iter().any(|place| target.is_within(place))
+        {
             "among helve's own rules, adapters and records, which operations may not write"
+        } else if access == Access::Write && walls.is_some_and(|walls| !walls.permit(path)) {
+            "outside what the sandbox lets be written"
         } else {
             return Ok(());
         };

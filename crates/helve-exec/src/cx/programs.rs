@@ -1,9 +1,11 @@
 //! Local programs.
 
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use helve_core::{Access, Code, Error, Result};
+use helve_sys::process::{Child, Sink};
 
 use super::Cx;
 use super::gate::Act;
@@ -17,12 +19,7 @@ impl Cx {
     /// A non-zero exit is not an error here.
     pub async fn spawn(&self, program: Program, timeout: Duration) -> Result<Output> {
         let name = program.name.display().to_string();
-        let (file, withheld) = self.equip(&program)?;
-        self.gate(Act::Run(&program, &file)).await?;
-
-        self.begin(format!("the program `{name}`"));
-        let start = if self.grant.lends_stdin { Program::start_inheriting } else { Program::start };
-        let child = start(program, &file, &self.grant.working_dir, &withheld)?;
+        let child = self.start(program).await?;
         let write = self.begin_opaque_act();
         let output = tokio::time::timeout(timeout, child.finish()).await.map_err(|_| {
             Error::new(
@@ -32,6 +29,22 @@ impl Cx {
         })??;
         write.settle(output.status.success());
         Ok(output)
+    }
+
+    /// As [`Cx::spawn`], with no time limit of its own. Its output goes to `sink`, unmasked.
+    pub async fn spawn_streaming(&self, program: Program, sink: &Sink<'_>) -> Result<ExitStatus> {
+        let child = self.start(program).await?;
+        let write = self.begin_opaque_act();
+        child.stream(sink).await.inspect(|status| write.settle(status.success()))
+    }
+
+    async fn start(&self, mut program: Program) -> Result<Child> {
+        let (file, withheld) = self.equip(&program)?;
+        self.gate(Act::Run(&program, &file)).await?;
+        self.begin(format!("the program `{}`", program.name.display()));
+        program.confinement.clone_from(&self.grant.caller.confinement);
+        let start = if self.grant.lends_stdin { Program::start_inheriting } else { Program::start };
+        start(program, &file, &self.grant.working_dir, &withheld)
     }
 
     /// Finds a program's file and the variables that it must not inherit, and checks its arguments.

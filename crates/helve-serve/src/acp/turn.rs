@@ -17,7 +17,7 @@ use helve_core::{Contract, Effect, Surface};
 use helve_exec::{Answer, Approver, Event, Observer, Question};
 use serde_json::json;
 
-use super::{Desk, Response, protocol_error};
+use super::{Activity, Desk, Response, Stage, protocol_error};
 
 /// The id, the label, the kind and the meaning of each answer that a person can give.
 const OPTIONS: [(&str, &str, PermissionOptionKind, Answer); 3] = [
@@ -46,6 +46,10 @@ fn kind(contract: &Contract) -> ToolKind {
         (Effect::Destructive, _) => ToolKind::Delete,
         _ => ToolKind::Execute,
     }
+}
+
+fn status(has_succeeded: bool) -> ToolCallStatus {
+    if has_succeeded { ToolCallStatus::Completed } else { ToolCallStatus::Failed }
 }
 
 /// A link stands for its address, as a word of the prompt. A file's is its path.
@@ -80,19 +84,15 @@ impl Turn {
         self.tell(SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(self.call_id.clone(), fields)));
     }
 
-    fn announce(&self, contract: &Contract) {
-        self.has_called.store(true, Ordering::Relaxed);
-        let call = ToolCall::new(self.call_id.clone(), contract.id.words()).kind(kind(contract));
-        self.tell(SessionUpdate::ToolCall(call.status(ToolCallStatus::InProgress)));
+    /// The same turn, about another call.
+    fn about(&self, call_id: &str) -> Self {
+        let (client, session) = (self.client.clone(), self.session.clone());
+        Self { client, session, call_id: call_id.to_owned(), has_called: AtomicBool::new(false) }
     }
 
     fn finish(&self, Response { text, images, envelope, plan }: Response) {
         if self.has_called.load(Ordering::Relaxed) {
-            let status = if envelope.result.is_ok() {
-                ToolCallStatus::Completed
-            } else {
-                ToolCallStatus::Failed
-            };
+            let status = status(envelope.result.is_ok());
             self.update(ToolCallUpdateFields::new().status(status).raw_output(json!(envelope)));
         }
         if let Some(commands) = plan {
@@ -105,10 +105,53 @@ impl Turn {
                 commands.into_iter().zip(priorities).map(entry).collect(),
             )));
         }
-        self.say(text.into());
+        if !text.is_empty() {
+            self.say(text.into());
+        }
         for image in images {
             self.say(ContentBlock::Image(ImageContent::new(image.data, image.mime)));
         }
+    }
+}
+
+impl Stage for Turn {
+    fn announce(&self, contract: &Contract) {
+        self.has_called.store(true, Ordering::Relaxed);
+        let call = ToolCall::new(self.call_id.clone(), contract.id.words()).kind(kind(contract));
+        self.tell(SessionUpdate::ToolCall(call.status(ToolCallStatus::InProgress)));
+    }
+
+    fn is_live(&self) -> bool {
+        true
+    }
+
+    fn show(&self, activity: Activity<'_>) {
+        match activity {
+            Activity::Text(text) => self.say(text.into()),
+            Activity::Thought(text) => self.tell(SessionUpdate::AgentThoughtChunk(
+                ContentChunk::new(format!("{text}\n\n").into()),
+            )),
+            Activity::Called { id, tool, label, input } => {
+                let kind = match tool {
+                    "Read" | "ViewImage" | "SkillUse" => ToolKind::Read,
+                    "Edit" | "Write" => ToolKind::Edit,
+                    _ => ToolKind::Execute,
+                };
+                let call = ToolCall::new(id.to_owned(), format!("{tool} {label}"))
+                    .kind(kind)
+                    .raw_input(input);
+                self.tell(SessionUpdate::ToolCall(call.status(ToolCallStatus::InProgress)));
+            }
+            Activity::Ended { id, ok, detail } => {
+                self.about(id).update(
+                    ToolCallUpdateFields::new().status(status(ok)).content(vec![detail.into()]),
+                );
+            }
+        }
+    }
+
+    fn approver(&self, call_id: &str) -> Option<Arc<dyn Approver>> {
+        Some(Arc::new(self.about(call_id)))
     }
 }
 
@@ -182,9 +225,8 @@ pub(super) fn begin(
     let (assistant, prompt, cancel) =
         (Arc::clone(&desk.assistant), text_of(&request.prompt), party.cancel.clone());
     desk.turns.spawn(async move {
-        let (announce, withdrawal) =
-            (|contract: &Contract| turn.announce(contract), responder.cancellation());
-        let mut answer = assistant.answer(&prompt, &working_dir, party, &announce);
+        let (stage, withdrawal) = (Arc::clone(&turn) as Arc<dyn Stage>, responder.cancellation());
+        let mut answer = assistant.answer(&prompt, &working_dir, party, &stage);
         let response = tokio::select! {
             response = &mut answer => response,
             () = withdrawal.cancelled() => {

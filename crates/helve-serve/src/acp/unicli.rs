@@ -7,13 +7,27 @@ use std::sync::{Arc, OnceLock};
 use helve_core::{Contract, Error, Result};
 use serde_json::{Value, json};
 
-use super::{Desk, Response};
+use super::{Desk, Response, Stage};
 use crate::lines::{self, INVALID_PARAMS, Outlet};
 
 const PROTOCOL_VERSION: &str = "2026-03-27";
 
 /// The session of a prompt that names none.
 const USUAL_SESSION: &str = "default";
+
+/// Notes the operation of a turn, once there is one.
+#[derive(Default)]
+struct Herald {
+    tool: OnceLock<String>,
+    announced: tokio::sync::Notify,
+}
+
+impl Stage for Herald {
+    fn announce(&self, contract: &Contract) {
+        self.tool.get_or_init(|| format!("unicli {}", contract.id.words()));
+        self.announced.notify_one();
+    }
+}
 
 pub(super) struct Dialect {
     desk: Arc<Desk>,
@@ -107,11 +121,9 @@ impl Dialect {
         let (working_dir, party) = self.desk.sessions.turn(&session)?;
         let (desk, outlet) = (Arc::clone(&self.desk), self.outlet.clone());
         self.desk.turns.spawn(async move {
-            let (tool, announced) = (OnceLock::new(), tokio::sync::Notify::new());
-            let announce = |contract: &Contract| {
-                tool.get_or_init(|| format!("unicli {}", contract.id.words()));
-                announced.notify_one();
-            };
+            let herald = Arc::new(Herald::default());
+            let (Herald { tool, announced }, stage) =
+                (&*herald, Arc::clone(&herald) as Arc<dyn Stage>);
             let progress = async |state: &str| {
                 if let Some(tool) = tool.get() {
                     notify(
@@ -123,7 +135,7 @@ impl Dialect {
                 }
             };
             let answer = async {
-                let response = desk.assistant.answer(&prompt, &working_dir, party, &announce).await;
+                let response = desk.assistant.answer(&prompt, &working_dir, party, &stage).await;
                 announced.notify_one();
                 response
             };

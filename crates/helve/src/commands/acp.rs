@@ -5,9 +5,10 @@ use std::sync::Arc;
 use clap::Args;
 use helve_core::Result;
 
+use super::agent::flags::Setup;
 use crate::app::{self, App};
 use crate::render::Outcome;
-use crate::serving::{BrowserFlags, MESSAGE_BYTES, Prompts, Station};
+use crate::serving::{BrowserFlags, MESSAGE_BYTES, Model, Prompts, Station};
 
 #[derive(Debug, Args)]
 pub(crate) struct Acp {
@@ -17,11 +18,16 @@ pub(crate) struct Acp {
 
     #[command(flatten)]
     browser: BrowserFlags,
+
+    #[command(flatten)]
+    setup: Setup,
 }
 
 impl Acp {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
-        let assistant = Arc::new(Prompts(Station::new(app, self.browser, false)?));
+        let model = self.setup.names_a_model(app.host()).then(|| Model::new(self.setup));
+        let assistant =
+            Arc::new(Prompts { station: Station::new(app, self.browser, false)?, model });
         app::serve(helve_serve::acp::serve(
             assistant,
             &app.host().working_dir,

@@ -27,7 +27,7 @@ impl View {
         let (envelope, mut columns, status, terminator) = match outcome {
             // Part of an image is of no use.
             Outcome::Lines { ref out, .. } if std::str::from_utf8(out).is_err() => return outcome,
-            Outcome::Text(_) | Outcome::Relayed { .. } => return outcome,
+            Outcome::Text(_) | Outcome::Status(_) | Outcome::Relayed { .. } => return outcome,
             Outcome::Envelope { envelope, columns, status } => (envelope, columns, status, None),
             Outcome::Brief { envelope, columns, .. } => (envelope, columns, 0, None),
             Outcome::Report { envelope, .. } | Outcome::Lines { envelope, .. } => {

@@ -1,17 +1,20 @@
-//! Answering ACP prompts with no model: one that names a command runs it, as a command
-//! line would, and any other gets a plan.
+//! Answering ACP prompts. One that names a command runs it, as a command line would. Any other
+//! goes to the agent if there is a model, and else gets a plan.
 
+mod model;
 mod prompt;
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use helve_core::{Envelope, Error, OpId, Result};
-use helve_serve::acp::{Announce, Assistant, Command, Response};
+use helve_serve::acp::{Assistant, Command, Response, Stage};
 use helve_serve::{About, Image, Party};
 use serde_json::Value;
 
+pub(crate) use self::model::Model;
 use super::{Station, blocking};
 use crate::app::App;
 use crate::cli::{self, Line, Stop};
@@ -41,7 +44,10 @@ const COMMANDS: &[Command] = &[
     },
 ];
 
-pub(crate) struct Prompts(pub(crate) Station);
+pub(crate) struct Prompts {
+    pub(crate) station: Station,
+    pub(crate) model: Option<Model>,
+}
 
 /// What a turn has to show, and how.
 struct Shown {
@@ -56,6 +62,29 @@ impl From<(Outcome, View)> for Shown {
     }
 }
 
+impl Shown {
+    fn into_response(self, is_plan: bool) -> Response {
+        let Self { outcome, view, images } = self;
+        let (mut text, outcome) = view.into_text(outcome);
+        let envelope = match outcome {
+            Outcome::Bare(value) => Envelope::new("core.describe", Ok(value)),
+            other => other
+                .envelope()
+                .cloned()
+                .unwrap_or_else(|| Envelope::new("core.help", Ok(Value::Null))),
+        };
+        let candidates =
+            envelope.result.iter().flat_map(|data| data["candidates"].as_array()).flatten();
+        let plan: Vec<_> = candidates
+            .filter_map(|candidate| Some(candidate["invocation"].as_str()?.to_owned()))
+            .collect();
+        if is_plan && !plan.is_empty() {
+            text += "\nNothing has run. Send one of these commands to run it.\n";
+        }
+        Response { text, images, envelope, plan: is_plan.then_some(plan) }
+    }
+}
+
 fn parse(words: &[String]) -> Result<Line, Stop> {
     cli::parse(&Vec::from_iter(words.iter().map(OsString::from)))
 }
@@ -67,7 +96,7 @@ impl Prompts {
             return Err(Error::invalid_input(format!("{flag} cannot be given in a prompt"))
                 .suggest("The policy is set when `helve acp` starts, and approval is asked for when it is needed."));
         }
-        app.globals = self.0.globals.clone().then(std::mem::take(&mut app.globals));
+        app.globals = self.station.globals.clone().then(std::mem::take(&mut app.globals));
         Ok(())
     }
 
@@ -91,21 +120,21 @@ impl Prompts {
         app: &App,
         invocation: Invocation,
         party: &Party,
-        announce: &Announce<'_>,
+        stage: &Arc<dyn Stage>,
     ) -> Result<Shown> {
         let (view, contract) =
             (View::new(&app.globals, app.host())?, invocation.operation.contract().clone());
         if app.globals.dry_run {
             let (call, mut caller) =
-                self.0.prepare(app, invocation.operation, invocation.args, party)?;
+                self.station.prepare(app, invocation.operation, invocation.args, party)?;
             // There is no tool call for its steps to belong to.
             caller.observer = None;
             let plan = app.executor.plan(call, &caller).await?;
             return Ok((run::planned(contract, party.surface, party.surface, plan), view).into());
         }
-        announce(&contract);
+        stage.announce(&contract);
         let (envelope, images) =
-            self.0.run(app, invocation.operation, invocation.args, party).await;
+            self.station.run(app, invocation.operation, invocation.args, party).await;
         let outcome =
             view.project(Outcome::Envelope { envelope, columns: contract.columns, status: 0 });
         Ok(Shown { outcome, view, images })
@@ -117,7 +146,7 @@ impl Prompts {
         text: &str,
         app: &mut App,
         party: &Party,
-        announce: &Announce<'_>,
+        stage: &Arc<dyn Stage>,
     ) -> Result<Option<Shown>, Stop> {
         let is_command = |words: &[String]| match words {
             [first, ..] if cli::is_command(first) => true,
@@ -131,6 +160,10 @@ impl Prompts {
         else {
             return Ok(None);
         };
+        // A model can tell what the other words say about it.
+        if is_mention && self.model.is_some() {
+            return Ok(None);
+        }
         let line = match parse(&words) {
             Err(_) if !is_certain => return Ok(None),
             line => line?,
@@ -147,7 +180,7 @@ impl Prompts {
             if is_mention && party.approver.is_some() {
                 app.ask_before_any_change();
             }
-            return Ok(Some(self.operate(app, invocation, party, announce).await?));
+            return Ok(Some(self.operate(app, invocation, party, stage).await?));
         }
         if !is_certain {
             return Ok(None);
@@ -175,23 +208,26 @@ impl Prompts {
         text: &str,
         working_dir: &Path,
         party: &Party,
-        announce: &Announce<'_>,
-    ) -> Result<(Shown, bool), Stop> {
-        let mut app = self.0.app_in(working_dir)?;
-        if let Some(shown) = self.obey(text, &mut app, party, announce).await? {
-            return Ok((shown, false));
+        stage: &Arc<dyn Stage>,
+    ) -> Result<Response, Stop> {
+        let mut app = self.station.app_in(working_dir)?;
+        if let Some(shown) = self.obey(text, &mut app, party, stage).await? {
+            return Ok(shown.into_response(false));
         }
-        app.globals = self.0.globals.clone();
+        if let Some(model) = &self.model {
+            return Ok(model.answer(&self.station, text, working_dir, party, stage).await?);
+        }
+        app.globals = self.station.globals.clone();
         let planned =
             blocking(|| commands::present(&app, "core.do", |app| Plan::of(text).run(app)))?;
-        Ok((planned.into(), true))
+        Ok(Shown::from(planned).into_response(true))
     }
 }
 
 #[async_trait]
 impl Assistant for Prompts {
     fn about(&self) -> About {
-        let name = if self.0.host.env.setting("MCP_DIALECT") == Some("unicli") {
+        let name = if self.station.host.env.setting("MCP_DIALECT") == Some("unicli") {
             "unicli"
         } else {
             "helve"
@@ -208,32 +244,17 @@ impl Assistant for Prompts {
         text: &str,
         working_dir: &Path,
         party: Party,
-        announce: &Announce<'_>,
+        stage: &Arc<dyn Stage>,
     ) -> Response {
-        let turn = self.take_turn(text, working_dir, &party, announce).await;
-        let failed =
-            |stop: Stop| (Shown::from((stop.into(), View::guess(&[""], &self.0.host.env))), false);
-        let (Shown { outcome, view, images }, is_plan) = turn.unwrap_or_else(failed);
-        let (mut text, outcome) = view.into_text(outcome);
-        let envelope = match outcome {
-            Outcome::Bare(value) => Envelope::new("core.describe", Ok(value)),
-            other => other
-                .envelope()
-                .cloned()
-                .unwrap_or_else(|| Envelope::new("core.help", Ok(Value::Null))),
-        };
-        let candidates =
-            envelope.result.iter().flat_map(|data| data["candidates"].as_array()).flatten();
-        let plan: Vec<_> = candidates
-            .filter_map(|candidate| Some(candidate["invocation"].as_str()?.to_owned()))
-            .collect();
-        if is_plan && !plan.is_empty() {
-            text += "\nNothing has run. Send one of these commands to run it.\n";
-        }
-        Response { text, images, envelope, plan: is_plan.then_some(plan) }
+        let turn = self.take_turn(text, working_dir, &party, stage).await;
+        turn.unwrap_or_else(|stop| {
+            Shown::from((stop.into(), View::guess(&[""], &self.station.host.env)))
+                .into_response(false)
+        })
     }
 
     fn release(&self, session: &str) {
-        self.0.browsers.release(session);
+        self.station.browsers.release(session);
+        self.model.iter().for_each(|model| model.release(session));
     }
 }

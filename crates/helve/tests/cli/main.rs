@@ -8,6 +8,7 @@
     reason = "test code"
 )]
 
+mod agent;
 mod approvals;
 mod arguments;
 mod auth;

@@ -192,3 +192,45 @@ fn a_bad_message_gets_an_error_and_the_agent_goes_on() {
         assert_eq!(helve.next("error")["code"], code);
     }
 }
+
+#[test]
+fn with_a_model_plain_words_go_to_the_agent() {
+    use crate::agent::Bench;
+    use crate::agent::model::{bash, text};
+
+    let turns = vec![
+        vec![text("First"), bash("cat a.txt")],
+        vec![text("It says hello")],
+        vec![bash("touch started; sleep 300")],
+    ];
+    let Bench { user, model } = Bench::saying(turns);
+    let user = user.env("HELVE_PERMISSION_PROFILE", "locked");
+    let mut editor = Editor::open(&user, "work");
+    let allow = |editor: &mut Editor, prompt| {
+        editor.begin(prompt);
+        let question = editor.client.next("question");
+        editor
+            .client
+            .send("answer", json!({ "outcome": { "outcome": "selected", "optionId": "allow" } }));
+        question["toolCall"]["toolCallId"].clone()
+    };
+    let asked_about = allow(&mut editor, "What is in the file? Do not run `helve git log`.");
+    let updates = editor.updates("end_turn");
+    let chunks = updates.iter().filter(|update| update["sessionUpdate"] == "agent_message_chunk");
+    assert_eq!(
+        chunks.map(|it| it["content"]["text"].as_str().unwrap()).collect::<String>(),
+        "First\n\nIt says hello"
+    );
+    let (called, ended) = (of_kind(&updates, "tool_call"), of_kind(&updates, "tool_call_update"));
+    assert_eq!(
+        (&called["toolCallId"], &called["title"], &ended["status"]),
+        (&asked_about, &json!("Bash cat a.txt"), &json!("completed"))
+    );
+
+    allow(&mut editor, "Now wait");
+    eventually(|| user.read("work/started"));
+    editor.client.send("session/cancel", json!({ "sessionId": editor.session }));
+    editor.updates("cancelled");
+    assert!(editor.prompt("/describe git").contains("log") && editor.prompt("And now?") == "Done");
+    assert_eq!((model.last().texts.len(), model.last().results[0].as_str()), (4, "hello\n"));
+}

@@ -1,0 +1,20 @@
+//! One way to ask a language model, over four wire protocols.
+//!
+//! A conversation is kept in the terms of no protocol. What only its own model can read, such
+//! as signed or encrypted reasoning, is kept beside that, and goes back to that model unchanged.
+
+mod client;
+mod codex;
+mod conversation;
+mod fault;
+mod protocol;
+mod provider;
+mod sse;
+
+pub use client::{Client, Progress, Settings};
+pub use conversation::{
+    Effort, Failure, Image, Input, Item, Message, Part, Prompt, Response, Tool, ToolResult, Usage,
+    nullable,
+};
+pub use fault::Fault;
+pub use provider::{Credential, Provider};

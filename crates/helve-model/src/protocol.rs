@@ -1,0 +1,121 @@
+//! The wire protocols. Each writes a conversation as a request, and reads events as a response.
+//! Events and items of a kind that one does not know are passed over.
+
+mod chat;
+mod gemini;
+mod messages;
+mod responses;
+
+use helve_core::Result;
+use helve_exec::web::Request;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+pub(crate) use self::chat::Chat;
+pub(crate) use self::gemini::Gemini;
+pub(crate) use self::messages::Messages;
+pub(crate) use self::responses::Responses;
+use crate::conversation::repaired;
+use crate::{Credential, Effort, Fault, Image, Prompt, Response, Settings, ToolResult};
+
+/// What stands for a picture, to a model that takes none.
+const UNSEEN: &str = "[an image, which this model cannot see]";
+
+/// One request, before it is written.
+pub(crate) struct Ask<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) prompt: Prompt<'a>,
+    pub(crate) origin: &'a str,
+    pub(crate) cache_key: &'a str,
+    pub(crate) effort: Option<Effort>,
+    pub(crate) takes_images: bool,
+}
+
+impl Ask<'_> {
+    /// Whether the model that is asked can read a response's reasoning.
+    fn owns(&self, response: &Response) -> bool {
+        response.origin.is_empty() || response.origin == self.origin
+    }
+
+    /// A picture as `shown` writes it, or else a remark as `said` does.
+    fn picture(&self, image: &Image, shown: fn(&Image) -> Value, said: fn(&str) -> Value) -> Value {
+        if self.takes_images { shown(image) } else { said(UNSEEN) }
+    }
+}
+
+pub(crate) trait Protocol: Sync {
+    /// The path of a request, given that of the base URL.
+    fn path(&self, base: &str, model: &str) -> String;
+
+    /// Adds the credential, and whatever else goes outside the body.
+    fn address(
+        &self,
+        request: &mut Request,
+        _ask: &Ask<'_>,
+        credential: &Credential,
+    ) -> Result<()> {
+        bear(request, credential)
+    }
+
+    fn body(&self, ask: &Ask<'_>) -> Value;
+
+    fn reader(&self) -> Box<dyn Reader>;
+}
+
+/// Gathers one response.
+pub(crate) trait Reader: Send {
+    /// Takes an event, and says whether that was the last. New text goes to `say`.
+    fn read(&mut self, event: Value, say: &dyn Fn(&str)) -> Result<bool, Fault>;
+
+    /// Whether the model has finished, though the last event has not come.
+    fn has_stopped(&self) -> bool {
+        false
+    }
+
+    fn finish(&mut self) -> Response;
+}
+
+fn bear(request: &mut Request, credential: &Credential) -> Result<()> {
+    credential
+        .secret
+        .iter()
+        .try_for_each(|key| request.set_header("authorization", &format!("Bearer {key}")))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A developer's message, where a protocol has no role for one.
+fn as_aside(text: &str) -> String {
+    format!("<developer>\n{text}\n</developer>")
+}
+
+/// What goes ahead of a result's pictures, where they cannot be in the result.
+fn caption(result: &ToolResult) -> String {
+    format!("The image of the call {}:", result.call_id)
+}
+
+/// Sets `key` if there is a value for it.
+fn offer(object: &mut Value, key: &str, value: Option<impl Into<Value>>) {
+    value.into_iter().for_each(|value| object[key] = value.into());
+}
+
+fn unless_empty(items: impl IntoIterator<Item = Value>) -> Option<Vec<Value>> {
+    Some(Vec::from_iter(items)).filter(|all| !all.is_empty())
+}
+
+/// A call's arguments as text: as the model wrote them, unless they are no object.
+fn spelled(arguments: &str) -> String {
+    let is_object = arguments.trim_start().starts_with('{')
+        && serde_json::from_str::<IgnoredAny>(arguments).is_ok();
+    if is_object { arguments.to_owned() } else { repaired(arguments).to_string() }
+}

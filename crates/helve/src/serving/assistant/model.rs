@@ -1,0 +1,120 @@
+//! A prompt in plain words as a run of the agent. A session's prompts are one conversation.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use helve_agent::{Event, EventKind, Status, Summary, ToolRef};
+use helve_core::{Envelope, Result};
+use helve_serve::Party;
+use helve_serve::acp::{Activity, Response, Stage};
+use serde_json::json;
+
+use crate::commands::agent::flags::Setup;
+use crate::serving::Station;
+
+pub(crate) struct Model {
+    setup: Setup,
+    /// The agent's session for each of the client's, whose names it chooses and may use again.
+    sessions: Mutex<HashMap<String, String>>,
+}
+
+/// Shows the client what happens. Text that has come piece by piece is not said again.
+fn relay(stage: Arc<dyn Stage>) -> impl FnMut(&Event) {
+    let (mut has_streamed, mut gap) = (false, "");
+    move |event| match &event.kind {
+        EventKind::TurnStarted { .. }
+        | EventKind::ModelRetry { .. }
+        | EventKind::Compacted { .. } => {
+            gap = if std::mem::take(&mut has_streamed) { "\n\n" } else { gap };
+        }
+        EventKind::TextDelta { text, .. } => {
+            has_streamed = true;
+            stage.show(Activity::Text(&[std::mem::take(&mut gap), text].concat()));
+        }
+        EventKind::AssistantMessage { text, .. } if !has_streamed => {
+            stage.show(Activity::Text(&[std::mem::replace(&mut gap, "\n\n"), text].concat()))
+        }
+        EventKind::Reasoning { text, .. } | EventKind::PreflightWarning { message: text, .. } => {
+            stage.show(Activity::Thought(text))
+        }
+        EventKind::ToolCalled { tool: ToolRef { call_id, name, label, .. }, arguments, .. } => {
+            stage.show(Activity::Called {
+                id: call_id,
+                tool: name,
+                label,
+                input: arguments.parse().unwrap_or_default(),
+            });
+        }
+        EventKind::ToolFinished { tool, ok, detail, .. } => {
+            stage.show(Activity::Ended { id: &tool.call_id, ok: *ok, detail })
+        }
+        _ => {}
+    }
+}
+
+impl Model {
+    pub(crate) fn new(setup: Setup) -> Self {
+        Self { setup, sessions: Mutex::default() }
+    }
+
+    fn sessions(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn release(&self, client: &str) {
+        self.sessions().remove(client);
+    }
+
+    pub(super) async fn answer(
+        &self,
+        station: &Station,
+        text: &str,
+        working_dir: &Path,
+        party: &Party,
+        stage: &Arc<dyn Stage>,
+    ) -> Result<Response> {
+        let mut request = self.setup.request(&station.host, text.to_owned(), working_dir)?;
+        let client = party.client.clone().unwrap_or_default();
+        let session = self
+            .sessions()
+            .entry(client)
+            .or_insert_with(|| format!("acp-{}", helve_sys::random_word()))
+            .clone();
+        // There is a person to stop it.
+        (request.session_id, request.timeout) = (Some(session), None);
+        let (caller, asker) = (station.caller(&station.app()?, party)?, Arc::clone(stage));
+        let caller_for = move |call_id: &str| {
+            let mut caller = caller.clone();
+            (caller.approver, caller.observer) = (asker.approver(call_id), None);
+            caller
+        };
+        let harness = self
+            .setup
+            .harness(&station.host, station.runner(party.client.clone(), Arc::new(caller_for))?)?;
+        let run = harness.start(request, relay(Arc::clone(stage)))?;
+        if party.cancel.run_until_cancelled(run.wait()).await.is_none() {
+            run.interrupt();
+        }
+        let summary = run.wait().await?;
+        let Summary { status, stats, answer, .. } = &summary;
+        let mut text = if stage.is_live() { String::new() } else { answer.clone() };
+        let mut result = Ok(json!(summary));
+        if ![Status::Ok, Status::Interrupted].contains(status) {
+            let why = stats
+                .errors
+                .last()
+                .or(stats.failures.last())
+                .cloned()
+                .unwrap_or_else(|| status.to_string());
+            text += &format!("\n\nThe run failed: {why}");
+            result = Err(helve_core::Error::new(helve_core::Code::UpstreamError, why));
+        }
+        Ok(Response {
+            text,
+            images: Vec::new(),
+            envelope: Envelope::new("core.agent", result),
+            plan: None,
+        })
+    }
+}
