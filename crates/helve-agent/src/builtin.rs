@@ -33,8 +33,14 @@ const HOLD: Duration = Duration::from_secs(1);
 /// How long a later result is held, so that calls which end together cost one turn.
 const GATHER: Duration = Duration::from_millis(250);
 
+/// How long commands get to remove their locks and drafts, when a run ends before they do.
+const TIDYING: Duration = Duration::from_secs(2);
+
 /// The `stop` of a response that a newer message made pointless.
 const SUPERSEDED: &str = "superseded";
+
+const SPEAK_UP: &str =
+    "Your last reply was empty, and nothing is running. Carry on, or give your answer.";
 
 /// Runs the model and its tools in this process.
 #[derive(Clone, Default)]
@@ -120,9 +126,13 @@ impl Builtin {
             () = job.interrupted() => Ok(130),
             ended = conversation.hold() => ended.map(|()| 0),
         };
-        // Each call closes its own records. It stays unfinished in the session, as after a kill.
-        tools.cancel();
-        while conversation.running.next().await.is_some() {}
+        // The calls stay unfinished in the session, as after a kill.
+        let mut ending = std::pin::pin!(conversation.running.count());
+        tools.confinement.wind_down();
+        if tokio::time::timeout(TIDYING, &mut ending).await.is_err() {
+            tools.cancel();
+            ending.await;
+        }
         ended
     }
 }
@@ -173,18 +183,24 @@ impl Conversation<'_> {
             .chain(prompt)
             .try_for_each(|message| self.hear(message))?;
         self.record(control("when_idle", ""))?;
-        while self.wait_for_news().await? {
+        let mut silences = 0;
+        loop {
+            match (self.wait_for_news().await?, silences) {
+                (true, _) => {}
+                (false, 0) => return Ok(()),
+                (false, 1) => self.record(control("heartbeat", SPEAK_UP))?,
+                (false, _) => {
+                    return Err(Error::new(Code::UpstreamError, "the model's answer is empty"));
+                }
+            }
+            if self.job.brake.forced.is_cancelled() {
+                // A tool of its own has passed the disk limit, and the harness is about to drop it.
+                std::future::pending::<()>().await;
+            }
             let spent = self.job.spent_budget(&self.job.reporter().tally);
             spent.map_or(Ok(()), |message| Err(Error::new(Code::LimitExceeded, message)))?;
             self.take_turn().await?;
-        }
-        let reporter = self.job.reporter();
-        match reporter.tally.counts.turns > 0
-            && reporter.tally.counts.tool_calls == 0
-            && reporter.tally.answer().is_empty()
-        {
-            true => Err(Error::new(Code::UpstreamError, "the model's answer is empty")),
-            false => Ok(()),
+            silences = if self.transcript.has_spoken() { 0 } else { silences + 1 };
         }
     }
 
@@ -318,7 +334,7 @@ async fn respond(
         job.request().context_window.is_some_and(|window| compaction::is_due(transcript, window));
     for round in 0.. {
         if is_full {
-            match compaction::compact(client, transcript, &report).await {
+            match compaction::compact(client, transcript, round > 1, &report).await {
                 Ok(item) => transcript.apply(session.record(item)?),
                 Err(fault) => return Ok(Err(fault)),
             }
@@ -327,7 +343,7 @@ async fn respond(
             Err(fault)
                 if fault.is_context_full
                     && round < compaction::MAX_ROUNDS
-                    && transcript.has_past =>
+                    && transcript.has_past() =>
             {
                 is_full = true
             }

@@ -12,7 +12,7 @@ use helve_sys::output::Stream;
 use serde_json::json;
 
 use crate::harness::GRACE;
-use crate::{Backend, EventKind, Job, dotenv};
+use crate::{Backend, EventKind, Job, Request, dotenv};
 
 /// About the most bytes a second that a tool can write to a file.
 const WRITE_RATE: f64 = 2e9;
@@ -47,11 +47,15 @@ impl External {
         ];
         let model = model
             .map(|(name, value)| (format!("UAH_LLM_{name}"), value.cloned().unwrap_or_default()));
+        let heartbeat = format!("{}ms", request.heartbeat.unwrap_or_default().as_millis());
+        let heartbeat = (request.heartbeat != Some(Request::HEARTBEAT))
+            .then(|| ["-tool-heartbeat-interval".to_owned(), heartbeat]);
         Program {
             name: self.program.clone().into(),
             args: named
                 .iter()
                 .flat_map(|(flag, path)| [(*flag).to_owned(), path.display().to_string()])
+                .chain(heartbeat.into_iter().flatten())
                 .collect(),
             env: blanks.chain(job.variables.iter().cloned()).chain(model).collect(),
             stdin: format!("{}\n", json!(request.order())).into(),

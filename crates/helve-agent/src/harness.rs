@@ -89,6 +89,7 @@ impl Harness {
         request.model =
             request.model.filter(|it| !it.is_empty()).or(provider.default_model.map(str::to_owned));
         request.workspace = absolute(&request.workspace);
+        request.writable.iter_mut().for_each(|dir| *dir = absolute(dir));
         request.session_id.get_or_insert_with(crate::new_id);
         let findings = preflight::check(&request, provider, &self.state.0, &self.env);
         Ok((request, findings))

@@ -39,6 +39,11 @@ pub use translate::cut;
 /// The version of events and summaries. New types and fields do not change it.
 const VERSION: u32 = 1;
 
+/// The variables that hold providers' credentials.
+pub fn credential_variables() -> impl Iterator<Item = &'static str> {
+    helve_model::Provider::all_variables()
+}
+
 /// A random UUID.
 fn new_id() -> String {
     let word = helve_sys::random_word();

@@ -121,6 +121,8 @@ pub struct Request {
     pub context_window: Option<u64>,
     /// Where tools may write.
     pub sandbox: Sandbox,
+    /// More folders that the sandbox lets tools write in.
+    pub writable: Vec<PathBuf>,
     /// Runs, with a warning, although the workspace's `.env` sets risky variables.
     pub allow_dotenv: bool,
     /// Runs, with a warning, although the workspace holds the state folder.
@@ -165,6 +167,8 @@ impl Request {
     /// The size limit of a prompt, or of all messages together.
     pub(crate) const MAX_BYTES: usize = 16 << 20;
 
+    pub(crate) const HEARTBEAT: Duration = Duration::from_secs(10 * 60);
+
     /// A request with every default.
     pub fn new(prompt: impl Into<String>, workspace: impl Into<PathBuf>) -> Self {
         Self {
@@ -180,7 +184,7 @@ impl Request {
             disallowed_tools: Vec::new(),
             max_attempts: None,
             idle_timeout: Duration::from_secs(5 * 60),
-            heartbeat: Some(Duration::from_secs(10 * 60)),
+            heartbeat: Some(Self::HEARTBEAT),
             timeout: Some(Duration::from_secs(30 * 60)),
             max_disk: Some(5 << 30),
             max_turns: None,
@@ -188,6 +192,7 @@ impl Request {
             max_output_tokens: None,
             context_window: None,
             sandbox: Sandbox::default(),
+            writable: Vec::new(),
             allow_dotenv: false,
             allow_state_in_workspace: false,
         }
@@ -198,6 +203,11 @@ impl Request {
         Provider::named(&self.provider)?.base_url(self.base_url.as_deref())?;
         self.session_id.iter().try_for_each(|id| check_session_id(id))?;
         self.messages.iter().try_for_each(Message::validate)?;
+        self.writable.iter().try_for_each(|dir| {
+            require(dir.is_dir(), || {
+                format!("{} is to be writable, but is not a folder", dir.display())
+            })
+        })?;
         let (has_prompt, size) = (
             !self.prompt.trim().is_empty(),
             self.messages.iter().map(|it| it.text.len()).sum::<usize>(),

@@ -24,6 +24,7 @@ pub(crate) fn walls(
         Sandbox::ReadOnly => Vec::new(),
         Sandbox::Workspace => temporary.chain([request.workspace.clone()]).collect(),
     };
+    writable.extend_from_slice(&request.writable);
     let (homes, unguarded) = (host.home.readable(""), Walls::new(&writable, &[]));
     // Otherwise a tool could make one, and put approvals in it. One that cannot be made is still protected.
     homes

@@ -17,8 +17,8 @@ use serde::de::DeserializeOwned;
 
 use crate::request::check_session_id;
 use crate::stats::Tally;
-use crate::translate::Translator;
-use crate::{Event, Request, Status, Summary};
+use crate::translate::{Translator, UNPARSEABLE};
+use crate::{Event, EventKind, Request, Status, Summary};
 
 /// The size limit of a session, or of any file of a record, that is read.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -190,9 +190,15 @@ impl Record {
         let events = self.events()?;
         let tally = Tally::of(&events);
         let (stats, answer) = (tally.stats(None), tally.answer().to_owned());
+        let is_noise = |event: &Event| matches!(&event.kind, EventKind::RunnerError { message } if message.starts_with(UNPARSEABLE));
         let rest = match self.events.ends_with("events.jsonl")
             && self.dir.join("summary.json").exists()
         {
+            false if events.iter().all(is_noise) => {
+                let message = format!("{} holds no output of a runner", self.events.display());
+                return Err(Error::new(Code::InvalidContent, message)
+                    .suggest("Give a run's folder, or its events.jsonl."));
+            }
             true => self.summary()?,
             false => {
                 let started_at = events.first().map_or(SystemTime::UNIX_EPOCH, |first| first.at);

@@ -10,6 +10,8 @@ use serde_json::Value;
 use crate::item::{Item, Line, Operation};
 use crate::{Event, EventKind, Tokens, ToolRef, millis};
 
+pub(crate) const UNPARSEABLE: &str = "unparseable runner output: ";
+
 /// `text` on one line of at most `most` characters.
 pub fn cut(text: &str, most: usize) -> String {
     let words = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
@@ -57,7 +59,7 @@ impl Translator {
             Ok(Some(Line { recorded_at: at, item, .. })) => {
                 self.kinds(item, at).into_iter().map(|kind| Event::new(at, kind)).collect()
             }
-            Err(_) => error(format!("unparseable runner output: {}", cut(&text, 200))),
+            Err(_) => error(format!("{UNPARSEABLE}{}", cut(&text, 200))),
         }
     }
 
@@ -116,13 +118,23 @@ impl Translator {
                 .map(|it| format!("{}: {}", it.code, it.message))
                 .unwrap_or_default(),
         }];
-        for item in response.output {
+        // Where a service does not tell its texts apart, they are one.
+        let is_piece = |part: &Part| matches!(part, Part::Message { phase_inferred: true, .. });
+        let (mut pieces, mut whole) =
+            (response.output.iter().filter(|it| is_piece(&it.part)).count(), String::new());
+        for mut item in response.output {
+            if let Part::Message { text, phase_inferred: true, .. } = &mut item.part {
+                whole += if whole.is_empty() || item.provider_id.is_empty() { "" } else { "\n\n" };
+                (whole, pieces) = (whole + text, pieces - 1);
+                if pieces > 0 || whole.is_empty() {
+                    continue;
+                }
+                *text = std::mem::take(&mut whole);
+            }
             match item.part {
                 Part::Reasoning { summary, .. } => {
                     all.extend(summary.into_iter().map(|text| EventKind::Reasoning { turn, text }))
                 }
-                // One with no text only carries a signature.
-                Part::Message { text, .. } if text.is_empty() && !item.signature.is_null() => {}
                 Part::Message { text, phase, .. } => all.push(EventKind::AssistantMessage {
                     turn,
                     text,

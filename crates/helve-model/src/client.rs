@@ -14,6 +14,7 @@ use helve_sys::Environment;
 use sha2::{Digest, Sha256};
 use tokio::time::timeout;
 
+use crate::concessions::Concessions;
 use crate::protocol::{Ask, Reader};
 use crate::{Credential, Effort, Fault, Prompt, Provider, Response, sse};
 
@@ -67,9 +68,7 @@ pub struct Client {
     settings: Settings,
     env: Environment,
     transport: Live,
-    /// Each holds until the service has turned it down.
-    takes_effort: bool,
-    takes_images: bool,
+    concessions: Concessions,
 }
 
 /// The user has named the address, so it may be a local one.
@@ -91,7 +90,7 @@ fn unreached(error: &Error) -> Fault {
 impl Client {
     /// A client that takes its key and its proxy from `env`.
     pub fn new(settings: Settings, env: Environment) -> Self {
-        Self { transport: Live::new(&env), settings, env, takes_effort: true, takes_images: true }
+        Self { transport: Live::new(&env), settings, env, concessions: Concessions::default() }
     }
 
     /// The model's next turn. Dropping this abandons the request.
@@ -116,10 +115,7 @@ impl Client {
                     && provider.credential(&self.env).is_ok_and(|now| now != credential)
             };
             let is_mended = (fault.status == Some(401) && is_renewed())
-                || (fault.objects_to(&["effort", "reasoning", "thinking"])
-                    && std::mem::take(&mut self.takes_effort))
-                || (fault.objects_to(&["image", "vision"])
-                    && std::mem::take(&mut self.takes_images));
+                || self.concessions.make(&fault, prompt);
             let delay = match is_mended {
                 true => Duration::ZERO,
                 false if fault.is_passing && attempt < max_attempts => fault
@@ -147,8 +143,8 @@ impl Client {
             prompt,
             origin: &origin,
             cache_key: &hex(&Sha256::digest(&self.settings.session)),
-            effort: self.takes_effort.then_some(self.settings.effort),
-            takes_images: self.takes_images,
+            effort: Some(self.settings.effort).filter(|_| !self.concessions.omits_effort),
+            concessions: &self.concessions,
         };
         let request = request(&ask, credential).map_err(|error| unreached(&error))?;
         let reply = timeout(*idle_limit, self.transport.send(&request, &Named)).await;
@@ -213,7 +209,7 @@ impl Client {
                             report(Progress::Text(text))
                         }
                     })?,
-                    Err(_) => data.trim() == "[DONE]" && reader.has_stopped(),
+                    Err(_) => data.trim() == "[DONE]" && reader.is_ended_by_done(),
                 };
                 if is_last {
                     return Ok(reader.finish());

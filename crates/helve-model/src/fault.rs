@@ -35,19 +35,15 @@ const FULL: &[&str] = &[
     "exceed_context_size",
     "exceeds the context window",
     "exceeds the maximum number of tokens",
+    "exceed context limit",
+    "max context length",
+    "maximum prompt length",
+    "model's context length",
+    "prompt too long",
     "maximum context length",
     "model_context_window_exceeded",
     "prompt is too long",
     "request_too_large",
-];
-const UNWANTED: &[&str] = &[
-    "not allowed",
-    "not permitted",
-    "not support",
-    "only supported",
-    "unknown",
-    "unrecognized",
-    "unsupported",
 ];
 
 /// A request that gave no response.
@@ -101,7 +97,13 @@ impl Fault {
         let names =
             ["code", "type", "status"].map(|key| error[key].as_str().filter(|it| *it != "error"));
         let said = ["message", "detail"].iter().find_map(|key| error.get(key)).unwrap_or(error);
-        let (message, mut names) = (excerpt(&word(said), 600), names.into_iter().flatten());
+        // A gateway keeps the words of the service behind it apart.
+        let more = [&error["metadata"]["raw"], &error["param"]]
+            .map(word)
+            .into_iter()
+            .filter(|it| !it.is_empty());
+        let message = more.fold(word(said).into_owned(), |all, more| format!("{all} ({more})"));
+        let (message, mut names) = (excerpt(&message, 600), names.into_iter().flatten());
         let code = names.clone().next().unwrap_or("model_error");
         let wording =
             format!("{} {message}", names.clone().collect::<Vec<_>>().join(" ")).to_lowercase();
@@ -141,11 +143,9 @@ impl Fault {
         fault
     }
 
-    /// Whether it turns a request down for having what one of `names` stands for.
-    pub(crate) fn objects_to(&self, names: &[&str]) -> bool {
-        let wording = self.message.to_lowercase();
-        let has = |signs: &[&str]| signs.iter().any(|sign| wording.contains(sign));
-        self.status.is_some_and(|status| status != 429) && has(names) && has(UNWANTED)
+    pub(crate) fn mentions(&self, signs: &[&str]) -> bool {
+        let wording = self.to_string().to_lowercase();
+        signs.iter().any(|sign| wording.contains(sign))
     }
 
     /// The wait after the failure of attempt number `attempt`. `chance` is from 0 to 1.

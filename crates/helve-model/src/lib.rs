@@ -5,6 +5,7 @@
 
 mod client;
 mod codex;
+mod concessions;
 mod conversation;
 mod fault;
 mod protocol;

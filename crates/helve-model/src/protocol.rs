@@ -15,6 +15,7 @@ pub(crate) use self::chat::Chat;
 pub(crate) use self::gemini::Gemini;
 pub(crate) use self::messages::Messages;
 pub(crate) use self::responses::Responses;
+use crate::concessions::Concessions;
 use crate::conversation::repaired;
 use crate::{Credential, Effort, Fault, Image, Prompt, Response, Settings, ToolResult};
 
@@ -28,18 +29,19 @@ pub(crate) struct Ask<'a> {
     pub(crate) origin: &'a str,
     pub(crate) cache_key: &'a str,
     pub(crate) effort: Option<Effort>,
-    pub(crate) takes_images: bool,
+    pub(crate) concessions: &'a Concessions,
 }
 
 impl Ask<'_> {
     /// Whether the model that is asked can read a response's reasoning.
     fn owns(&self, response: &Response) -> bool {
-        response.origin.is_empty() || response.origin == self.origin
+        (response.origin.is_empty() || response.origin == self.origin)
+            && !self.concessions.disowned.contains(&response.id)
     }
 
     /// A picture as `shown` writes it, or else a remark as `said` does.
     fn picture(&self, image: &Image, shown: fn(&Image) -> Value, said: fn(&str) -> Value) -> Value {
-        if self.takes_images { shown(image) } else { said(UNSEEN) }
+        if self.concessions.omits_images { said(UNSEEN) } else { shown(image) }
     }
 }
 
@@ -72,6 +74,11 @@ pub(crate) trait Reader: Send {
         false
     }
 
+    /// Whether `[DONE]` is its last event.
+    fn is_ended_by_done(&self) -> bool {
+        false
+    }
+
     fn finish(&mut self) -> Response;
 }
 
@@ -92,6 +99,13 @@ fn count(value: &Value) -> u64 {
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A name or an id in the characters that every service takes, whatever a model or another service made of it.
+fn plain(name: &str) -> String {
+    let plain =
+        name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
+    plain.chain(name.is_empty().then_some('_')).collect()
 }
 
 /// A developer's message, where a protocol has no role for one.

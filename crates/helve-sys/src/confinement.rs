@@ -7,7 +7,11 @@ mod landlock;
 #[cfg(target_os = "linux")]
 mod mounts;
 
+#[cfg(unix)]
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+#[cfg(unix)]
+use std::sync::{Mutex, PoisonError, Weak};
 
 use crate::fs;
 
@@ -71,6 +75,9 @@ pub struct Confinement {
     walls: Option<Walls>,
     #[cfg(target_os = "linux")]
     jail: Option<landlock::Jail>,
+    /// Those of the programs that are running.
+    #[cfg(unix)]
+    leashes: Mutex<Vec<Weak<UnixStream>>>,
 }
 
 impl Confinement {
@@ -79,6 +86,8 @@ impl Confinement {
         Self {
             #[cfg(target_os = "linux")]
             jail: walls.as_ref().and_then(landlock::Jail::build),
+            #[cfg(unix)]
+            leashes: Mutex::default(),
             hidden,
             walls,
         }
@@ -103,6 +112,27 @@ impl Confinement {
         return self.jail.is_some();
         #[cfg(not(target_os = "linux"))]
         return false;
+    }
+
+    /// Asks each of its programs to end, with all in its group, so that they can tidy up.
+    pub fn wind_down(&self) {
+        #[cfg(unix)]
+        for leash in self
+            .leashes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .filter_map(Weak::upgrade)
+        {
+            crate::process::warden::Leash::wind_down(&leash);
+        }
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn hold(&self, leash: Weak<UnixStream>) {
+        let mut all = self.leashes.lock().unwrap_or_else(PoisonError::into_inner);
+        all.retain(|leash| leash.strong_count() > 0);
+        all.push(leash);
     }
 
     /// The folder for temporary files, if it cannot be the usual one.

@@ -16,6 +16,24 @@ impl Environment {
         Self(std::env::vars_os().filter_map(text).collect())
     }
 
+    /// Empties a variable where the system shows it to other processes. Snapshots keep it. Call
+    /// this before any other thread has started.
+    pub fn erase(name: &str) {
+        #[cfg(unix)]
+        #[expect(unsafe_code, reason = "removing a variable would leave its bytes in `/proc`")]
+        if let Ok(name) = std::ffi::CString::new(name) {
+            // SAFETY: the value is a C string in this process's own memory, which only its own bytes are written over.
+            unsafe {
+                let value = libc::getenv(name.as_ptr());
+                if !value.is_null() {
+                    value.write_bytes(0, libc::strlen(value));
+                }
+            }
+        }
+        #[cfg(not(unix))]
+        let _ = name;
+    }
+
     /// Gives a variable a value.
     pub fn set(&mut self, name: &str, value: String) {
         self.0.insert(name.to_owned(), value);

@@ -134,19 +134,45 @@ pub fn write(path: &Path, bytes: &[u8], audience: Audience) -> Result<()> {
     draft.commit()
 }
 
-/// As [`write_durably`], for another program's file: a link to it stays a link, and it keeps its permissions.
+/// As [`write_durably`], for another program's file: it keeps its links, owner and permissions, and is
+/// refused if it is read-only.
 pub fn rewrite(path: &Path, bytes: &[u8], audience: Audience) -> Result<()> {
     // Only a link whose target is still to be made is left after resolving.
     let targets = std::iter::successors(Some(resolve(path)), |link| {
         Some(resolve(&link.parent()?.join(fs::read_link(link).ok()?)))
     });
     let path = targets.take(8).last().unwrap_or_default();
-    let mut draft = Draft::create(&path, audience)?;
+    let draft = Draft::create(&path, audience);
+    if path.is_file() {
+        let mut file =
+            OpenOptions::new().write(true).open(&path).map_err(failure("write", &path))?;
+        if !draft.as_ref().is_ok_and(|draft| can_stand_for(draft.file.as_file(), &file)) {
+            let written = file.write_all(bytes).and_then(|()| file.set_len(bytes.len() as u64));
+            return written.and_then(|()| file.sync_all()).map_err(failure("write", &path));
+        }
+    }
+    let mut draft = draft?;
     if let Ok(old) = fs::metadata(&path) {
         draft.file.as_file().set_permissions(old.permissions()).map_err(failure("write", &path))?;
     }
     draft.write(bytes)?;
     draft.commit_durably()
+}
+
+/// Whether putting `new` in the place of `old` changes no owner, and parts it from no other name.
+fn can_stand_for(new: &File, old: &File) -> bool {
+    #[cfg(unix)]
+    return {
+        use std::os::unix::fs::MetadataExt;
+        let identity =
+            |file: &File| file.metadata().ok().map(|it| (it.uid(), it.gid(), it.nlink(), it.dev()));
+        identity(new) == identity(old)
+    };
+    #[cfg(not(unix))]
+    return {
+        let _ = (new, old);
+        true
+    };
 }
 
 /// As [`write`], for what cannot be made again: it is on the disk when this returns.

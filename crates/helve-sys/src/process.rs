@@ -5,7 +5,7 @@ pub mod reaper;
 #[cfg(target_os = "linux")]
 mod strays;
 #[cfg(unix)]
-mod warden;
+pub(crate) mod warden;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};

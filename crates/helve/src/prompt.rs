@@ -6,6 +6,9 @@ use async_trait::async_trait;
 use helve_exec::{Answer, Approver, Question};
 use helve_sys::output::Stream;
 
+/// Held while a question is open, so that nothing is printed over it. An agent's calls run at once.
+pub(crate) static SCREEN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
 pub(crate) struct Terminal;
 
 impl Terminal {
@@ -34,9 +37,7 @@ fn typed_answer(question: &str) -> String {
 #[async_trait]
 impl Approver for Terminal {
     async fn ask(&self, question: Question<'_>) -> Answer {
-        // An agent's calls run at once, and there is one keyboard.
-        static KEYBOARD: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-        let _turn = KEYBOARD.lock().await;
+        let _turn = SCREEN.lock().await;
         let text = format!("{question}\nGo ahead? [y]es, [a]ll of this call, [N]o: ");
         match tokio::task::spawn_blocking(move || typed_answer(&text))
             .await

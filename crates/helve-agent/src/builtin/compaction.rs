@@ -1,7 +1,7 @@
 //! Replacing a conversation that has filled the model's context by one message: the user's own
 //! words, the model's summary of the rest, and the start and end of what it had yet to answer.
 
-use helve_model::{Client, Fault, Input, Message, Part, Progress, Prompt};
+use helve_model::{Client, Fault, Input, Message, Part, Progress, Prompt, Response};
 
 use super::transcript::Transcript;
 use crate::item::Item;
@@ -21,7 +21,7 @@ const INSTRUCTIONS: &str = "You are given the log of an agent's work, which has 
 
 /// Whether less than a sixth of `window` is left, which one more turn may need.
 pub(super) fn is_due(transcript: &Transcript, window: u64) -> bool {
-    transcript.has_past && transcript.tokens >= window - window / 6
+    transcript.has_past() && transcript.tokens >= window - window / 6
 }
 
 /// The start and the end of `text`, in about `most` bytes.
@@ -44,7 +44,12 @@ fn logged(message: &Message, most: usize) -> String {
                 Input::Developer(text) => format!("Developer: {text}\n"),
                 Input::Image(_) => "(An image.)\n".to_owned(),
                 Input::Result(result) => {
-                    format!("Result of {}: {}\n", result.call_id, clip(&result.text, most))
+                    let lost = if result.images.is_empty() {
+                        ""
+                    } else {
+                        " (Its image is left out here.)"
+                    };
+                    format!("Result of {}: {}{lost}\n", result.call_id, clip(&result.text, most))
                 }
             })
             .collect(),
@@ -60,9 +65,11 @@ fn logged(message: &Message, most: usize) -> String {
     }
 }
 
+/// `is_pressed` says that an earlier compaction of this turn was not enough.
 pub(super) async fn compact(
     client: &mut Client,
     transcript: &Transcript,
+    is_pressed: bool,
     report: &(dyn Fn(Progress<'_>) + Sync),
 ) -> Result<Item, Fault> {
     let log: String = transcript.messages.iter().map(|it| logged(it, MAX_PART)).collect();
@@ -94,15 +101,19 @@ pub(super) async fn compact(
         .last()
         .filter(|_| transcript.messages.len() > 1)
         .map(|it| logged(it, kept));
-    // A model that gives no summary is better served by the log than by nothing.
+    // A model that gives no whole summary is better served by the log than by nothing.
     let account = Some(summary.text())
-        .filter(|text| !text.trim().is_empty())
+        .filter(|text| summary.stop == Response::COMPLETE && !text.trim().is_empty())
         .unwrap_or_else(|| clip(&log, kept));
+    // The newest message stays whole, unless nothing else will do.
+    let newest = transcript.requests.last().map_or(0, String::len);
+    let asked = if is_pressed || round > 0 {
+        (room / 2).clamp(2000, MAX_KEPT)
+    } else {
+        MAX_KEPT.max(2 * newest)
+    };
     let sections = [
-        (
-            "user_messages",
-            clip(&transcript.requests.join("\n\n"), (room / 2).clamp(2000, MAX_KEPT)),
-        ),
+        ("user_messages", clip(&transcript.requests.join("\n\n"), asked)),
         ("summary", account),
         ("still_running", transcript.running_list()),
         ("latest", clip(&latest.unwrap_or_default(), kept)),

@@ -18,7 +18,7 @@ use helve_core::{
     Contract, Dimension, Effect, Error, Object, OpId, Origin, Param, ParamType, Result, Surface,
     spelling,
 };
-use helve_exec::{Call, Caller, Executor, Operation};
+use helve_exec::{Call, Caller, Executor, MASK, Operation};
 use helve_model::{Image, Tool};
 use helve_sys::confinement::Confinement;
 use helve_sys::fs::{self, Audience};
@@ -83,7 +83,7 @@ pub(super) struct Tools<'a> {
     job: &'a Job,
     executor: Executor,
     caller: CallerFor,
-    confinement: Arc<Confinement>,
+    pub(super) confinement: Arc<Confinement>,
     /// All but Bash, which is made anew for each call.
     own: Vec<(&'static str, Operation)>,
     more: Option<&'a dyn Toolset>,
@@ -158,9 +158,14 @@ impl<'a> Tools<'a> {
             Sandbox::Workspace => " Files can be written only there and in the temporary folder.",
             Sandbox::Off => "",
         };
+        let more: String = request
+            .writable
+            .iter()
+            .map(|dir| format!(" The folder {} is writable.", dir.display()))
+            .collect();
         let own = request.system_prompt.as_deref().unwrap_or(USUAL);
         format!(
-            "{ON_TOOLS}\n\nThe workspace is {}.{bounds}{}\n\n{own}",
+            "{ON_TOOLS}\n\nThe workspace is {}.{bounds}{more}{}\n\n{own}",
             request.workspace.display(),
             skills::listed(&self.skills)
         )
@@ -235,7 +240,14 @@ impl<'a> Tools<'a> {
         let outcome = match (self.own.iter().find(|(own, _)| *own == name), self.more) {
             _ if name == NAMES[0] => {
                 let data = self.execute(bash::operation(self.job, dir), args, &caller).await?;
-                return Ok((serde_json::from_value(data).unwrap_or_default(), None));
+                let mut given: Yield = serde_json::from_value(data).unwrap_or_default();
+                // Otherwise the model might copy the mask into a file.
+                if given.out.contains(MASK) {
+                    given.out += &format!(
+                        "\n(Where it says {MASK}, helve may have masked the value of a secret variable.)"
+                    );
+                }
+                return Ok((given, None));
             }
             (Some((_, operation)), _) => {
                 let _turn = self.file_turn.lock().await;

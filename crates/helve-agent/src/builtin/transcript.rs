@@ -17,6 +17,7 @@ use crate::item::{Item, Operation};
 use crate::translate::label;
 
 const MAX_IMAGE_BYTES: u64 = 8 << 20;
+const BYTES_PER_TOKEN: u64 = 4;
 
 /// A call whose result has not been sent.
 struct Call {
@@ -35,10 +36,10 @@ pub(super) struct Transcript {
     pub(super) requests: Vec<String>,
     /// The last turn's.
     pub(super) turn_id: String,
-    /// The size of the conversation by the last response, in tokens.
+    /// The size of the conversation in tokens: by the last response, and a guess at what has come since.
     pub(super) tokens: u64,
-    /// Whether the model has said anything, so that there is something to compact.
-    pub(super) has_past: bool,
+    /// Whether the model has ever said anything.
+    has_replies: bool,
     operations_dir: PathBuf,
     calls: Vec<Call>,
     unsent: Vec<Input>,
@@ -130,6 +131,14 @@ impl Transcript {
             .filter(|call| call.is_answered && call.has_ended)
             .flat_map(Call::late);
         let inputs: Vec<_> = answers.chain(late).chain(self.unsent.drain(..)).collect();
+        let size = |input: &Input| match input {
+            Input::Text(text) | Input::Developer(text) | Input::Result(ToolResult { text, .. }) => {
+                text.len() as u64
+            }
+            Input::Image(_) => 0,
+        };
+        self.tokens =
+            self.tokens.saturating_add(inputs.iter().map(size).sum::<u64>() / BYTES_PER_TOKEN);
         self.calls.retain(|call| !call.has_ended);
         self.calls.iter_mut().for_each(|call| call.is_answered = true);
         match self.messages.last_mut() {
@@ -141,9 +150,9 @@ impl Transcript {
     fn take(&mut self, response: Response) {
         self.is_addressed =
             response.failure.is_some() || self.unsent.iter().any(|it| matches!(it, Input::Text(_)));
-        self.tokens = self
-            .tokens
-            .max(response.usage.input_tokens.saturating_add(response.usage.output_tokens));
+        if response.usage.input_tokens > 0 {
+            self.tokens = response.usage.input_tokens.saturating_add(response.usage.output_tokens);
+        }
         for (call_id, name, arguments) in response.calls() {
             self.ids.insert(call_id.to_owned());
             let result = ToolResult {
@@ -162,7 +171,7 @@ impl Transcript {
         // No protocol takes back a turn in which nothing was said or called.
         if response.calls().next().is_some() || !response.text().trim().is_empty() {
             self.messages.push(Message::Assistant(response.into()));
-            self.has_past = true;
+            self.has_replies = true;
         }
     }
 
@@ -192,6 +201,16 @@ impl Transcript {
                 }
             }
         }
+    }
+
+    /// Whether there is more than the task itself, so that there is something to compact.
+    pub(super) fn has_past(&self) -> bool {
+        self.has_replies || self.requests.len() > 1
+    }
+
+    /// Whether the model said or called anything in the last turn.
+    pub(super) fn has_spoken(&self) -> bool {
+        matches!(self.messages.last(), Some(Message::Assistant(_)))
     }
 
     pub(super) fn has_seen(&self, id: &str) -> bool {

@@ -4,7 +4,8 @@ use helve_core::json::word;
 use serde_json::{Value, json};
 
 use super::{
-    Ask, Protocol, Reader, as_aside, caption, count, list, offer, spelled, text, unless_empty,
+    Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, spelled, text,
+    unless_empty,
 };
 use crate::{Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
@@ -54,14 +55,14 @@ fn assistant(ask: &Ask<'_>, response: &Response) -> Value {
     for Item { part, signature, .. } in &response.output {
         match part {
             Part::ToolCall { call_id, name, arguments } => {
-                let call = json!({ "id": call_id, "type": "function", "function": { "name": name, "arguments": spelled(arguments) } });
+                let call = json!({ "id": call_id, "type": "function", "function": { "name": plain(name), "arguments": spelled(arguments) } });
                 offer(
                     calls.push_mut(call),
                     "extra_content",
                     (ask.owns(response) && signature.is_object()).then(|| signature.clone()),
                 );
             }
-            Part::Reasoning { raw, .. } if response.origin == ask.origin => {
+            Part::Reasoning { raw, .. } if ask.owns(response) && !response.origin.is_empty() => {
                 raw.as_object()
                     .into_iter()
                     .flatten()
@@ -87,10 +88,21 @@ impl Protocol for Chat {
                 Message::Assistant(response) => all.push(assistant(ask, response)),
             }
         }
+        // A server that wants reasoning back wants the key even where there was none.
+        if all.iter().any(|message| message.get(THOUGHTS[0]).is_some()) {
+            let bare = all
+                .iter_mut()
+                .filter(|it| it["role"] == "assistant" && it.get(THOUGHTS[0]).is_none());
+            bare.for_each(|message| message[THOUGHTS[0]] = "".into());
+        }
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } });
         let mut body = json!({ "model": ask.settings.model, "stream": true, "stream_options": { "include_usage": true } });
         offer(&mut body, "reasoning_effort", ask.effort.map(|it| it.as_str()));
-        offer(&mut body, "max_tokens", ask.settings.max_output_tokens);
+        offer(
+            &mut body,
+            if ask.concessions.renames_limit { "max_completion_tokens" } else { "max_tokens" },
+            ask.settings.max_output_tokens,
+        );
         offer(&mut body, "tools", unless_empty(ask.prompt.tools.iter().map(tool)));
         body["messages"] = all.into();
         body
@@ -114,7 +126,7 @@ struct Call {
 struct Chunks {
     id: String,
     text: String,
-    thoughts: [String; 2],
+    thoughts: [Option<String>; 2],
     details: Vec<Value>,
     calls: Vec<Call>,
     is_refused: bool,
@@ -123,11 +135,37 @@ struct Chunks {
 }
 
 impl Chunks {
-    /// Some servers give every call the index 0, or none, so a new id starts a new call too.
+    /// The pieces of one detail are signed as a whole.
+    fn add_to_details(&mut self, piece: &Value) {
+        let is_it = |last: &&mut Value| {
+            last.is_object()
+                && ["type", "index"].iter().all(|key| last[key] == piece[key])
+                && piece.get("data").is_none()
+        };
+        let Some(last) = self.details.last_mut().filter(is_it) else {
+            return self.details.push(piece.clone());
+        };
+        for (key, value) in
+            piece.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null() && *it != "")
+        {
+            match (key.as_str(), &mut last[key]) {
+                ("text" | "summary", Value::String(so_far)) => *so_far += text(value),
+                (_, kept) => *kept = value.clone(),
+            }
+        }
+    }
+
+    /// Some servers give every call the index 0, or none, so a new id starts a new call too, as does a name after whole arguments.
     fn add_to_call(&mut self, piece: &Value) {
         let (index, id) = (piece["index"].as_u64(), text(&piece["id"]));
         let is_it = |call: &Call| {
-            call.index == index && (id.is_empty() || call.id.is_empty() || call.id == id)
+            let is_next = id.is_empty()
+                && piece["function"]["name"].as_str().is_some_and(|it| !it.is_empty())
+                && call.arguments.ends_with('}')
+                && call.arguments.parse::<Value>().is_ok();
+            call.index == index
+                && !is_next
+                && (id.is_empty() || call.id.is_empty() || call.id == id)
         };
         let call = match self.calls.iter().rposition(is_it) {
             Some(at) => &mut self.calls[at],
@@ -151,30 +189,40 @@ impl Reader for Chunks {
         }
         let choice = &chunk["choices"][0];
         let delta = &choice["delta"];
-        for piece in [text(&delta["content"]), text(&delta["refusal"])] {
+        let parts = list(&delta["content"]).iter().map(|part| text(&part["text"]));
+        for piece in parts.chain([text(&delta["content"]), text(&delta["refusal"])]) {
             say(piece);
             self.text += piece;
         }
         self.is_refused |= !text(&delta["refusal"]).is_empty();
-        self.thoughts
-            .iter_mut()
-            .zip(THOUGHTS)
-            .for_each(|(thought, key)| *thought += text(&delta[key]));
-        self.details.extend_from_slice(list(&delta["reasoning_details"]));
+        for (thought, key) in self.thoughts.iter_mut().zip(THOUGHTS) {
+            delta[key]
+                .as_str()
+                .into_iter()
+                .for_each(|piece| *thought.get_or_insert_default() += piece);
+        }
+        list(&delta["reasoning_details"]).iter().for_each(|piece| self.add_to_details(piece));
         list(&delta["tool_calls"]).iter().for_each(|piece| self.add_to_call(piece));
         for (kept, given) in
             [(&mut self.id, &chunk["id"]), (&mut self.finish_reason, &choice["finish_reason"])]
         {
             *kept += if kept.is_empty() { text(given) } else { "" };
         }
-        if self.finish_reason == "error" {
-            return Err(Fault::of(choice));
+        match self.finish_reason.as_str() {
+            "error" => return Err(Fault::of(choice)),
+            reason @ ("abort" | "insufficient_system_resource" | "network_error") => {
+                return Err(Fault::passing(reason, "the server gave up on the response"));
+            }
+            _ => {}
         }
-        let has_usage = chunk["usage"].is_object();
-        if has_usage {
+        if chunk["usage"].is_object() {
             self.usage = chunk["usage"].take();
         }
-        Ok(has_usage && self.has_stopped())
+        Ok(false)
+    }
+
+    fn is_ended_by_done(&self) -> bool {
+        true
     }
 
     fn has_stopped(&self) -> bool {
@@ -186,11 +234,14 @@ impl Reader for Chunks {
             std::mem::take(self);
         let stop = match finish_reason.as_str() {
             _ if is_refused => Response::REFUSED,
-            "length" => Response::TRUNCATED,
-            "content_filter" => "content_filter",
+            "length" | "max_tokens" | "model_length" => Response::TRUNCATED,
+            reason @ ("content_filter" | "sensitive") => reason,
             _ => Response::COMPLETE,
         };
-        let given = THOUGHTS.into_iter().zip(&thoughts).filter(|(_, thought)| !thought.is_empty());
+        let given = THOUGHTS
+            .into_iter()
+            .zip(&thoughts)
+            .filter_map(|(key, thought)| Some((key, thought.as_ref()?)));
         let mut raw: Value = given.clone().map(|(key, thought)| (key, thought.as_str())).collect();
         offer(&mut raw, "reasoning_details", unless_empty(details));
         let thought = (raw != json!({}))

@@ -4,7 +4,9 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, as_aside, caption, count, list, offer, text, unless_empty};
+use super::{
+    Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, text, unless_empty,
+};
 use crate::conversation::repaired;
 use crate::{Credential, Effort, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
@@ -25,12 +27,13 @@ fn shown(image: &Image) -> Value {
 
 /// A call or its result, with the id only if the service gave that.
 fn named(id: &str, name: &str, key: &str, value: Value) -> Value {
-    let mut named: Value = [("name", name.into()), (key, value)].into_iter().collect();
+    let mut named: Value = [("name", plain(name).into()), (key, value)].into_iter().collect();
     offer(&mut named, "id", (!id.starts_with(Response::OWN_ID)).then_some(id));
     named
 }
 
-fn user(ask: &Ask<'_>, inputs: &[Input]) -> Vec<Value> {
+/// The results, and all else. The service refuses the two in one content.
+fn user(ask: &Ask<'_>, inputs: &[Input]) -> [Vec<Value>; 2] {
     let (mut results, mut rest) = (Vec::new(), Vec::new());
     for input in inputs {
         match input {
@@ -50,12 +53,11 @@ fn user(ask: &Ask<'_>, inputs: &[Input]) -> Vec<Value> {
             }
         }
     }
-    results.append(&mut rest);
-    results
+    [results, rest]
 }
 
 fn model(ask: &Ask<'_>, response: &Response) -> Vec<Value> {
-    let is_own = response.origin == ask.origin;
+    let is_own = ask.owns(response) && !response.origin.is_empty();
     let part = |Item { part, signature, .. }: &Item| {
         let mut signature = signature.as_str().filter(|_| is_own);
         let mut part = match part {
@@ -93,12 +95,15 @@ impl Protocol for Gemini {
     }
 
     fn body(&self, ask: &Ask<'_>) -> Value {
-        let content = |message: &Message| -> Value {
-            let (role, parts) = match message {
+        let contents = |message: &Message| {
+            let (role, all) = match message {
                 Message::User(inputs) => ("user", user(ask, inputs)),
-                Message::Assistant(response) => ("model", model(ask, response)),
+                Message::Assistant(response) => ("model", [model(ask, response), Vec::new()]),
             };
-            [("role", role.into()), ("parts", Value::Array(parts))].into_iter().collect()
+            let content = move |parts| {
+                Value::from_iter([("role", role.into()), ("parts", Value::Array(parts))])
+            };
+            all.into_iter().filter_map(unless_empty).map(content)
         };
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "name": name, "description": description, "parametersJsonSchema": parameters });
         let mut config = json!({});
@@ -117,7 +122,7 @@ impl Protocol for Gemini {
             unless_empty(ask.prompt.tools.iter().map(tool))
                 .map(|all| json!([{ "functionDeclarations": all }])),
         );
-        body["contents"] = ask.prompt.messages.iter().map(content).collect();
+        body["contents"] = ask.prompt.messages.iter().flat_map(contents).collect();
         body
     }
 
@@ -186,9 +191,12 @@ impl Reader for Chunks {
             .or(chunk["promptFeedback"]["blockReason"].as_str())
         {
             None | Some("" | "FINISH_REASON_UNSPECIFIED") => return Ok(false),
-            Some("MALFORMED_FUNCTION_CALL") => {
+            Some(
+                reason
+                @ ("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL"),
+            ) => {
                 return Err(Fault::passing(
-                    "malformed_function_call",
+                    &reason.to_lowercase(),
                     text(&candidate["finishMessage"]),
                 ));
             }

@@ -6,7 +6,7 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, as_aside, count, offer, text, unless_empty};
+use super::{Ask, Protocol, Reader, as_aside, count, offer, plain, text, unless_empty};
 use crate::conversation::repaired;
 use crate::{Credential, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
@@ -23,11 +23,6 @@ fn said(text: &str) -> Value {
 
 fn shown(image: &Image) -> Value {
     json!({ "type": "image", "source": { "type": "base64", "media_type": image.mime, "data": image.data } })
-}
-
-/// Another service's id may hold characters that this one refuses.
-fn plain(id: &str) -> String {
-    id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 fn input(ask: &Ask<'_>, input: &Input) -> Value {
@@ -49,7 +44,7 @@ fn output(ask: &Ask<'_>, response: &Response, item: &Item) -> Option<Value> {
     match &item.part {
         Part::Message { text, .. } => (!text.trim().is_empty()).then(|| said(text)),
         Part::ToolCall { call_id, name, arguments } => Some(
-            json!({ "type": "tool_use", "id": plain(call_id), "name": name, "input": repaired(arguments) }),
+            json!({ "type": "tool_use", "id": plain(call_id), "name": plain(name), "input": repaired(arguments) }),
         ),
         Part::Reasoning { raw, .. } => {
             let is_signed =
@@ -93,7 +88,7 @@ impl Protocol for Messages {
         let most = ask.settings.max_output_tokens.unwrap_or(MAX_TOKENS);
         let mut body = json!({ "model": ask.settings.model, "stream": true, "max_tokens": most, "system": ask.prompt.system });
         if let Some(effort) = ask.effort {
-            body["thinking"] = json!({ "type": "adaptive" });
+            body["thinking"] = json!({ "type": "adaptive", "display": "summarized" });
             body["output_config"] = json!({ "effort": effort });
         }
         offer(&mut body, "tools", unless_empty(ask.prompt.tools.iter().map(tool)));
@@ -213,7 +208,7 @@ impl Reader for Events {
                 cached_input_tokens: read,
                 cache_write_input_tokens: written,
                 output_tokens: count(&usage["output_tokens"]),
-                reasoning_tokens: 0,
+                reasoning_tokens: count(&usage["output_tokens_details"]["thinking_tokens"]),
                 raw: usage,
             },
             ..Response::default()

@@ -4,7 +4,7 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, bear, count, list, offer, spelled, text, unless_empty};
+use super::{Ask, Protocol, Reader, bear, count, list, offer, plain, spelled, text, unless_empty};
 
 use crate::{
     Credential, Fault, Image, Input, Item, Message, Part, Provider, Response, Tool, Usage,
@@ -17,7 +17,7 @@ fn said(text: &str) -> Value {
 }
 
 fn shown(image: &Image) -> Value {
-    json!({ "type": "input_image", "image_url": image.url() })
+    json!({ "type": "input_image", "image_url": image.url(), "detail": "auto" })
 }
 
 fn message(role: &str, part: Value) -> Value {
@@ -73,11 +73,15 @@ fn output(ask: &Ask<'_>, response: &Response, all: &mut Vec<Value>) {
                     "phase",
                     (!phase_inferred && !phase.is_empty()).then_some(&**phase),
                 );
-                item["status"] = "completed".into();
+                match has_ids && !provider_id.is_empty() {
+                    true => item["status"] = "completed".into(),
+                    // The form of an output needs its id.
+                    false => item["content"] = text.as_str().into(),
+                }
                 item
             }
             Part::ToolCall { call_id, name, arguments } => {
-                json!({ "type": "function_call", "call_id": call_id, "name": name, "arguments": spelled(arguments) })
+                json!({ "type": "function_call", "call_id": call_id, "name": plain(name), "arguments": spelled(arguments) })
             }
         };
         offer(&mut item, "id", (has_ids && !provider_id.is_empty()).then_some(&**provider_id));
@@ -107,8 +111,12 @@ impl Protocol for Responses {
     }
 
     fn body(&self, ask: &Ask<'_>) -> Value {
-        let (provider, mut all) =
-            (ask.settings.provider.name, vec![message("system", said(ask.prompt.system))]);
+        let provider = ask.settings.provider.name;
+        // Codex's service takes no system message, and other servers differ on `instructions`.
+        let instructions = (provider == Provider::CODEX).then_some(ask.prompt.system);
+        let mut all = Vec::from_iter(
+            instructions.is_none().then(|| message("system", said(ask.prompt.system))),
+        );
         for message in ask.prompt.messages {
             match message {
                 Message::User(inputs) => all.extend(inputs.iter().map(|it| input(ask, it))),
@@ -137,6 +145,7 @@ impl Protocol for Responses {
             (provider == Provider::OPENROUTER).then(|| json!({ "type": "ephemeral", "ttl": "1h" })),
         );
         offer(&mut body, "tools", unless_empty(ask.prompt.tools.iter().map(tool)));
+        offer(&mut body, "instructions", instructions);
         body["input"] = all.into();
         body
     }
@@ -191,6 +200,9 @@ impl Reader for Events {
         match text(&event["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => say(text(&event["delta"])),
             "response.output_item.done" => self.done.push(event["item"].take()),
+            _ if event["response"]["status"] == "failed" => {
+                return Err(Fault::of(&event["response"]["error"]));
+            }
             kind @ ("response.completed" | "response.incomplete") => {
                 self.is_incomplete =
                     kind == "response.incomplete" || event["response"]["status"] == "incomplete";

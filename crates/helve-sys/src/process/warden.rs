@@ -14,10 +14,11 @@
 use std::io::{self, Read, Write};
 use std::mem::zeroed;
 use std::net::Shutdown;
+use std::ops::Range;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use libc::{c_int, pid_t};
@@ -28,9 +29,27 @@ use crate::confinement::Confinement;
 /// to another user, is then abandoned.
 const PATIENCE_MS: u32 = 5000;
 
+/// What is sent down the leash to have the program's whole group asked to end. Any other byte is
+/// a signal for the program alone.
+const WIND_DOWN: u8 = 0;
+
+/// Where the command line and the environment are that Linux shows of this process.
+static SHOWN: LazyLock<Range<usize>> = LazyLock::new(|| {
+    let stat = std::fs::read("/proc/self/stat").unwrap_or_default();
+    // The third field follows the name, and the four that are wanted start with the 48th.
+    let stat = String::from_utf8_lossy(&stat);
+    let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(48 - 3).take(4);
+    match *fields.filter_map(|field| field.parse().ok()).collect::<Vec<_>>() {
+        [start, arguments_end, variables_start, end] if arguments_end == variables_start => {
+            start..end
+        }
+        _ => 0..0,
+    }
+});
+
 /// This process's hold on a warden.
 #[derive(Clone, Debug)]
-pub(super) struct Leash(Arc<UnixStream>);
+pub(crate) struct Leash(Arc<UnixStream>);
 
 impl Leash {
     /// Has `command` start under a warden, and within `confinement`.
@@ -39,11 +58,20 @@ impl Leash {
         confinement: Arc<Confinement>,
     ) -> io::Result<Self> {
         let (own, other) = UnixStream::pair()?;
+        let (own, shown) = (Arc::new(own), SHOWN.clone());
+        confinement.hold(Arc::downgrade(&own));
         // SAFETY: between fork and exec, `split` and `enter` make only system calls.
         unsafe {
-            command.pre_exec(move || split(other.as_raw_fd()).and_then(|()| confinement.enter()));
+            command.pre_exec(move || {
+                split(other.as_raw_fd(), shown.clone()).and_then(|()| confinement.enter())
+            });
         }
-        Ok(Self(Arc::new(own)))
+        Ok(Self(own))
+    }
+
+    /// Has the program's group sent SIGTERM. What it has started then gets to end by itself, until the leash closes.
+    pub(crate) fn wind_down(mut leash: &UnixStream) {
+        let _ = leash.write_all(&[WIND_DOWN]);
     }
 
     /// Has the program sent a signal, if it is still there.
@@ -61,7 +89,7 @@ impl Leash {
 }
 
 /// Forks. The parent becomes the warden and never returns; the child goes on to be the program.
-fn split(leash: RawFd) -> io::Result<()> {
+fn split(leash: RawFd, shown: Range<usize>) -> io::Result<()> {
     // SAFETY: these are system calls on this process, with pointers to live locals.
     unsafe {
         let (mut all, mut before) = (zeroed(), zeroed());
@@ -75,8 +103,10 @@ fn split(leash: RawFd) -> io::Result<()> {
             -1 => return Err(io::Error::last_os_error()),
             0 => {}
             program => {
-                withdraw(leash);
-                watch(program, all);
+                withdraw(leash, shown);
+                if watch(program, all) {
+                    linger();
+                }
                 exit_as(sweep(program));
             }
         }
@@ -89,15 +119,19 @@ fn split(leash: RawFd) -> io::Result<()> {
 }
 
 /// Keeps only the leash, as descriptor 0, and hides the memory that it has inherited.
-fn withdraw(leash: RawFd) {
-    // SAFETY: the values that own these descriptors are never used or dropped in this process.
+fn withdraw(leash: RawFd, shown: Range<usize>) {
+    // SAFETY: the values that own these descriptors are never used or dropped in this process, and
+    // `shown` is a part of its own stack that it never reads.
     unsafe {
+        // With helve's name or command line, it would be killed along with helve by `pkill`.
+        if !shown.is_empty() {
+            std::ptr::with_exposed_provenance_mut::<u8>(shown.start).write_bytes(0, shown.len());
+        }
         libc::dup2(leash, 0);
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         #[cfg(target_os = "linux")]
         {
             libc::prctl(libc::PR_SET_DUMPABLE, 0);
-            // Under helve's name, `killall helve` would take the warden along.
             libc::prctl(libc::PR_SET_NAME, c"warden".as_ptr());
             if libc::syscall(libc::SYS_close_range, 1, u32::MAX, 0) == 0 {
                 return;
@@ -119,10 +153,12 @@ fn peek(kind: libc::idtype_t, id: pid_t) -> Option<pid_t> {
     }
 }
 
-/// Passes signals on and buries orphans, until the program ends or the leash closes.
-fn watch(program: pid_t, mut blocked: libc::sigset_t) {
+/// Passes signals on and buries orphans, until the program ends or the leash closes. Says whether
+/// it was asked to wind down.
+fn watch(program: pid_t, mut blocked: libc::sigset_t) -> bool {
     extern "C" fn wake(_: c_int) {}
 
+    let mut is_winding_down = false;
     // SAFETY: these are system calls with pointers to live locals, and the handler does nothing.
     unsafe {
         libc::signal(libc::SIGCHLD, wake as extern "C" fn(c_int) as libc::sighandler_t);
@@ -134,7 +170,7 @@ fn watch(program: pid_t, mut blocked: libc::sigset_t) {
                     libc::waitpid(orphan, null_mut(), 0);
                     continue;
                 }
-                _ => return,
+                _ => return is_winding_down,
             }
             let (mut readable, mut number) = (zeroed::<libc::fd_set>(), 0_u8);
             libc::FD_SET(0, &raw mut readable);
@@ -148,16 +184,29 @@ fn watch(program: pid_t, mut blocked: libc::sigset_t) {
             ) > 0
             {
                 if libc::read(0, (&raw mut number).cast(), 1) != 1 {
-                    return;
+                    return false;
                 }
-                libc::kill(program, number.into());
+                is_winding_down |= number == WIND_DOWN;
+                match number {
+                    WIND_DOWN => libc::kill(-program, libc::SIGTERM),
+                    _ => libc::kill(program, number.into()),
+                };
             }
         }
     }
 }
 
-/// Kills this process's children, as far as one read lists them, and says whether it could.
-fn kill_children() -> bool {
+/// Waits until no child is alive, or the leash stirs.
+fn linger() {
+    let mut leash = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
+    // SAFETY: the pointer is to a live local.
+    let mut is_quiet = || unsafe { libc::poll(&raw mut leash, 1, 10) } == 0;
+    while signal_children(0).is_some_and(|count| count > 0) && is_quiet() {}
+}
+
+/// Signals the children that are alive, as far as one read lists them, and counts them. `None` if
+/// they cannot be listed.
+fn signal_children(number: c_int) -> Option<usize> {
     let mut list = [0_u8; 4096];
     // SAFETY: the path is a C string, and the read stays within `list`.
     let length = unsafe {
@@ -170,11 +219,9 @@ fn kill_children() -> bool {
         .split_inclusive(|byte| *byte == b' ')
         .filter_map(|id| str::from_utf8(id.strip_suffix(b" ")?).ok()?.parse().ok());
     // A `/proc` of another namespace would give other ids.
-    for child in ids.filter(|id| peek(libc::P_PID, *id).is_some()) {
-        // SAFETY: it takes no pointer.
-        unsafe { libc::kill(child, libc::SIGKILL) };
-    }
-    length >= 0
+    let alive = ids.filter(|id| peek(libc::P_PID, *id) == Some(0));
+    // SAFETY: it takes no pointer.
+    (length >= 0).then(|| alive.filter(|child| unsafe { libc::kill(*child, number) } == 0).count())
 }
 
 /// Kills one generation after another until none is left, and gives the program's status.
@@ -188,7 +235,7 @@ fn sweep(program: pid_t) -> c_int {
             let mut status = 0;
             match libc::waitpid(-1, &raw mut status, libc::WNOHANG) {
                 -1 => break,
-                0 if !kill_children() && own.is_some() => break,
+                0 if signal_children(libc::SIGKILL).is_none() && own.is_some() => break,
                 0 => {
                     rounds += 1;
                     libc::poll(null_mut(), 0, 1);

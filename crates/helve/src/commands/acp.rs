@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::Args;
 use helve_core::Result;
 
-use super::agent::flags::Setup;
+use super::agent::flags::{self, Setup};
 use crate::app::{self, App};
 use crate::render::Outcome;
 use crate::serving::{BrowserFlags, MESSAGE_BYTES, Model, Prompts, Station};
@@ -26,6 +26,7 @@ pub(crate) struct Acp {
 impl Acp {
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
         let model = self.setup.names_a_model(app.host()).then(|| Model::new(self.setup));
+        model.is_some().then(flags::conceal_keys);
         let assistant =
             Arc::new(Prompts { station: Station::new(app, self.browser, false)?, model });
         app::serve(helve_serve::acp::serve(

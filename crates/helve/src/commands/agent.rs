@@ -185,6 +185,7 @@ impl Agent {
         let mut reporter = Reporter::new(self.mode(), self.log_level, is_external);
         (reporter.shows_progress, reporter.shows_reasoning) =
             (!self.quiet && !self.stream, self.verbose);
+        flags::conceal_keys();
         app::serve(async {
             // Printing has a thread of its own, so that a reader who stops cannot hold up the limits.
             let (interrupts, (events, heard)) = (Interrupts::catch(), mpsc::channel());

@@ -161,7 +161,8 @@ impl Prompts {
             return Ok(None);
         };
         // A model can tell what the other words say about it.
-        if is_mention && self.model.is_some() {
+        let is_path = text.trim_start().starts_with('/') && !is_command(&words);
+        if (is_mention || is_path) && self.model.is_some() {
             return Ok(None);
         }
         let line = match parse(&words) {

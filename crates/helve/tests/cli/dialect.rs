@@ -47,7 +47,7 @@ fn a_throw_is_an_error_only_with_helve_1() {
         (&error["step"], &error["line"], &error["column"]),
         (&json!(1), &json!(6), &json!(13))
     );
-    assert_eq!(run("", "[{}]", steps).data(), json!([{ "name": "" }]));
+    assert_eq!(run("", r#"[{"owner":null}]"#, steps).data(), json!([{ "name": "" }]));
 }
 
 #[test]

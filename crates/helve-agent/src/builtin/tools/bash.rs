@@ -23,7 +23,7 @@ const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
 
 pub(super) fn contract() -> Contract {
     let about = "Run a shell command in the workspace. It has no input and no time limit. All that it starts ends when it does, \
-        so run a server in the foreground of a call of its own.";
+        so run a server in the foreground of a call of its own, beside the calls that use it.";
     let length =
         Param::new("max_output_length", ParamType::Int, "The most characters of each stream")
             .within(1..=1_000_000);

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use async_trait::async_trait;
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use helve_core::{Code, Effect, Error, Object, Param, ParamType, Result};
 use helve_exec::arguments::typed;
 use helve_exec::{Cx, Handler, Operation};
@@ -30,10 +30,20 @@ struct Document {
     mark: Vec<u8>,
 }
 
+/// A stray byte does not put a file in another encoding.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let balance = |chunk: std::str::Utf8Chunk<'_>| {
+        chunk.valid().bytes().filter(|byte| *byte >= 0xc0).count() as i64
+            - chunk.invalid().len() as i64
+    };
+    bytes.utf8_chunks().map(balance).sum::<i64>() >= 0
+}
+
 impl Document {
     fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let (encoding, mark) =
-            Encoding::for_bom(bytes).unwrap_or_else(|| (helve_core::text::encoding(bytes), 0));
+        let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| {
+            (if is_mostly_utf8(bytes) { UTF_8 } else { helve_core::text::encoding(bytes) }, 0)
+        });
         let text = encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned();
         match text.contains('\0') {
             true => Err(Error::new(
@@ -161,6 +171,9 @@ impl Handler for Edit {
                     "old_text is in it {count} times; give more of it, or replace_all"
                 )));
             }
+            1 if document.text.find(&old) != document.text.rfind(&old) && !replace_all => {
+                return Err(unchanged("old_text overlaps itself there; give more of it"));
+            }
             count => count,
         };
         document.text = document.text.replace(&old, &new);
@@ -196,6 +209,9 @@ impl Handler for Write {
         }
 
         let Args { path, content } = typed(args)?;
+        if path.ends_with('/') {
+            return Err(Error::invalid_input(format!("{path} names a folder")));
+        }
         let path = cx.path(&path);
         cx.rewrite_file(&path, content.as_bytes()).await?;
         Ok(json!({ "text": format!("Wrote {} bytes to {}.", content.len(), path.display()) }))

@@ -68,9 +68,13 @@ pub(crate) struct Setup {
     #[arg(long, value_name = "SIZE", default_value = "5G", value_parser = size, help_heading = "Guards")]
     max_disk: u64,
 
-    /// Where tools may write: read-only, workspace or off [env: HELVE_AGENT_SANDBOX] [default: workspace]
+    /// Where tools may write: read-only, workspace or off [env: HELVE_AGENT_SANDBOX] [default: workspace; as uagent, off]
     #[arg(long, value_name = "MODE", help_heading = "Guards")]
     sandbox: Option<Sandbox>,
+
+    /// Another folder that tools may write in; repeat for more
+    #[arg(long, value_name = "DIR", help_heading = "Guards")]
+    writable: Vec<PathBuf>,
 
     /// Run although the workspace's .env sets risky variables; it is still not loaded
     #[arg(long, help_heading = "Guards")]
@@ -80,7 +84,7 @@ pub(crate) struct Setup {
     #[arg(long, help_heading = "Guards")]
     allow_state_in_workspace: bool,
 
-    /// Where sessions and records go [env: UAGENT_STATE_DIR] [default: agent in helve's home]
+    /// Where sessions and records go [env: UAGENT_STATE_DIR] [default: agent in helve's home; as uagent, ~/.local/state/uagent]
     #[arg(long, value_name = "DIR", help_heading = "Guards")]
     state_dir: Option<PathBuf>,
 
@@ -145,6 +149,12 @@ fn variable<T: std::str::FromStr<Err: std::fmt::Display>>(
         .transpose()
 }
 
+/// Keeps providers' keys from a tool that reads this process's environment. Only the host then has
+/// them. Call it before the runtime starts.
+pub(crate) fn conceal_keys() {
+    helve_agent::credential_variables().for_each(helve_sys::Environment::erase);
+}
+
 impl Setup {
     /// Whether the user has chosen a model, as opposed to taking the default.
     pub(crate) fn names_a_model(&self, host: &Host) -> bool {
@@ -163,6 +173,7 @@ impl Setup {
         request.model = either(&self.model, "UAH_LLM_MODEL");
         request.base_url = either(&self.base_url, "UAH_LLM_BASE_URL").filter(|url| !url.is_empty());
         request.effort = self.effort;
+        request.writable.clone_from(&self.writable);
         request.system_prompt = self.system_prompt.clone().filter(|text| !text.is_empty());
         request.disallowed_tools.clone_from(&self.disallow);
         request.max_attempts = self
@@ -212,9 +223,13 @@ impl Setup {
             fs::rename(&older, &dir)
                 .or_else(|error| if dir.is_dir() { Ok(()) } else { Err(error) })?;
         }
+        let keys = helve_agent::credential_variables()
+            .filter_map(|name| Some((name, host.env.get(name)?)));
+        let harness =
+            keys.fold(Harness::new(dir), |harness, (name, key)| harness.with_variable(name, key));
         Ok(match self.runner(host) {
-            Some(program) => Harness::new(dir).with_backend(External::new(program)),
-            None => Harness::new(dir).with_backend(builtin),
+            Some(program) => harness.with_backend(External::new(program)),
+            None => harness.with_backend(builtin),
         })
     }
 }

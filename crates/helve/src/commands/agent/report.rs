@@ -84,7 +84,14 @@ fn table(summary: &Summary) -> String {
         None => format!("{}, not enforced on commands", it.mode),
     });
     let rows = [
-        ("status", status.to_string()),
+        (
+            "status",
+            match (status, summary.runner_exit_code) {
+                (Status::Error, -1) => format!("{status}: the runner was killed"),
+                (Status::Error, code @ 2..) => format!("{status}: the runner exited {code}"),
+                _ => status.to_string(),
+            },
+        ),
         (
             "model",
             if model.is_empty() {
@@ -123,7 +130,7 @@ fn exit_status(own: u8, fault: Option<io::Error>) -> u8 {
     match fault.filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
         Some(error) => {
             remark("error", &format!("cannot write the result: {error}"));
-            own.max(1)
+            1
         }
         None => own,
     }
@@ -174,6 +181,7 @@ impl Reporter {
 
     /// Shows an event, and says whether anyone still reads the run's output.
     pub(super) fn show(&mut self, event: &Event) -> bool {
+        let _turn = crate::prompt::SCREEN.blocking_lock();
         if self.mode == Mode::Stream {
             let mut event = event.clone();
             // With uagent's runner, the stream is uagent's, field for field.
@@ -252,12 +260,15 @@ impl Reporter {
     /// Prints the end of a run, and gives its exit status.
     pub(super) fn conclude(mut self, summary: &Summary, record: &Record) -> u8 {
         self.end_line();
-        let said = fs::read(&record.dir().join("stderr.log"), 16 << 20)
-            .map(|bytes| text::last_words(&bytes));
-        let is_routine = self.is_external && summary.status != Status::Error;
-        said.iter()
-            .filter(|said| !said.is_empty())
-            .for_each(|said| self.log(if is_routine { Level::Info } else { Level::Warn }, said));
+        let said = fs::read_text(&record.dir().join("stderr.log"), 16 << 20).unwrap_or_default();
+        let level = if self.is_external && summary.status != Status::Error {
+            Level::Info
+        } else {
+            Level::Warn
+        };
+        let last: Vec<_> =
+            said.lines().rev().filter(|line| !line.trim().is_empty()).take(10).collect();
+        last.iter().rev().for_each(|line| self.log(level, &text::excerpt(line, 500)));
         self.log(Level::Info, &format!("the run's record is in {}", record.dir().display()));
         let answer = format!("{}\n", summary.answer);
         let is_on_screen = Stream::Err.is_terminal() && self.streamed.contains(&summary.answer);

@@ -1,6 +1,6 @@
 //! A prompt in plain words as a run of the agent. A session's prompts are one conversation.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -19,9 +19,16 @@ pub(crate) struct Model {
     sessions: Mutex<HashMap<String, String>>,
 }
 
+/// The last lines of a command's output, indented so that they are not read as Markdown.
+fn ending(path: &Path) -> Vec<String> {
+    let text = helve_sys::fs::read_text(path, 1 << 20).unwrap_or_default();
+    let lines = text.lines().skip(text.lines().count().saturating_sub(40));
+    lines.map(|line| format!("    {}\n", &line[..line.floor_char_boundary(400)])).collect()
+}
+
 /// Shows the client what happens. Text that has come piece by piece is not said again.
 fn relay(stage: Arc<dyn Stage>) -> impl FnMut(&Event) {
-    let (mut has_streamed, mut gap) = (false, "");
+    let (mut has_streamed, mut gap, mut open) = (false, "", HashSet::new());
     move |event| match &event.kind {
         EventKind::TurnStarted { .. }
         | EventKind::ModelRetry { .. }
@@ -39,6 +46,7 @@ fn relay(stage: Arc<dyn Stage>) -> impl FnMut(&Event) {
             stage.show(Activity::Thought(text))
         }
         EventKind::ToolCalled { tool: ToolRef { call_id, name, label, .. }, arguments, .. } => {
+            open.insert(call_id.clone());
             stage.show(Activity::Called {
                 id: call_id,
                 tool: name,
@@ -47,8 +55,20 @@ fn relay(stage: Arc<dyn Stage>) -> impl FnMut(&Event) {
             });
         }
         EventKind::ToolFinished { tool, ok, detail, .. } => {
-            stage.show(Activity::Ended { id: &tool.call_id, ok: *ok, detail })
+            open.remove(&tool.call_id);
+            let printed: String = [&tool.out_path, &tool.err_path]
+                .into_iter()
+                .flat_map(|path| ending(path.as_ref()))
+                .collect();
+            stage.show(Activity::Ended {
+                id: &tool.call_id,
+                ok: *ok,
+                detail: &format!("{printed}\n{detail}"),
+            });
         }
+        EventKind::RunFinished { .. } => open
+            .drain()
+            .for_each(|id| stage.show(Activity::Ended { id: &id, ok: false, detail: "stopped" })),
         _ => {}
     }
 }

@@ -55,6 +55,22 @@ fn a_signal_or_the_time_limit_ends_every_descendant() {
 }
 
 #[test]
+fn a_warden_does_not_answer_to_helves_name() {
+    assert_eq!(Bench::running("ps -o args= $PPID").heard("go").results, ["[warden]\n"]);
+}
+
+#[test]
+fn an_interrupted_command_gets_to_tidy_up() {
+    let bench = Bench::running(
+        "sh -c 'trap \"sleep 0.1; rm lock; exit\" TERM; touch lock; sleep 300 & wait'; true",
+    );
+    let mut run = Beside::start(&mut bench.user.command("agent -C work go"));
+    eventually(|| bench.user.read("work/lock"));
+    run.signal(Signal::INT);
+    assert_eq!((run.status(), bench.user.read("work/lock")), (Some(130), None));
+}
+
+#[test]
 fn endless_output_is_stopped_at_the_disk_limit() {
     let bench = Bench::running(&format!("{FUGITIVES}; yes >&2 & yes"));
     let summary = bench.summary("go --max-disk 1M", 3);
@@ -62,6 +78,7 @@ fn endless_output_is_stopped_at_the_disk_limit() {
         (&summary["status"], &summary["runner_exit_code"]),
         (&json!("disk_limit"), &json!(-1))
     );
+    assert_eq!(summary["stats"]["turns"], 1);
     let written: u64 = bench
         .user
         .shell("cat .helve/agent/sessions/operations/*/*/* | wc -c")

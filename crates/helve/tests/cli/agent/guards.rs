@@ -50,7 +50,12 @@ fn findings_come_in_order_and_block_or_warn() {
 #[test]
 fn no_program_gets_a_providers_key() {
     let run = call("helve_run", json!({ "site": "t", "command": "env" }));
-    let mut bench = one_by_one([bash("env | rev"), run]);
+    let mut bench = one_by_one([
+        bash(
+            "(env; cat /proc/$PPID/environ /proc/$(ps -o ppid= $PPID | xargs)/environ) | tr '\\0' '\\n' | rev",
+        ),
+        run,
+    ]);
     bench.user = bench
         .user
         .env("ANTHROPIC_API_KEY", KEY)
@@ -179,5 +184,6 @@ fn the_sandbox_holds_commands_files_and_operations() {
         assert_eq!(std::fs::read_dir(outside.path()).unwrap().count(), 0);
     }
     Bench::running(&format!("touch {far}/a")).summary("go --sandbox off", 0);
-    assert!(outside.path().join("a").exists());
+    Bench::running(&format!("touch {far}/b")).summary(&format!("go --writable {far}"), 0);
+    assert!(outside.path().join("a").exists() && outside.path().join("b").exists());
 }

@@ -44,14 +44,15 @@ fn a_tool_loop_keeps_to_each_protocol_however_its_stream_is_sent() {
                 Say::Call("Bash", "{\"command\": \"ech".to_owned()),
                 call("Nothing", json!({})),
             ];
-            Answer::Sends([first, second, vec![text("Ash é 斧")]][number].clone(), send)
+            Answer::Sends([first, second, vec![text("Ash é"), text(" 斧")]][number].clone(), send)
         }));
         image::RgbImage::new(2, 2).save(bench.user.path("work/a.png")).unwrap();
         let summary = bench.summary("go --max-attempts 1", 0);
         let (stats, heard) = (&summary["stats"], bench.model.last());
+        let answer = if provider == "openai" { "Ash é\n\n 斧" } else { "Ash é 斧" };
         assert_eq!(
             (&summary["answer"], &stats["final_answer"], &stats["failed_tool_calls"]),
-            (&json!("Ash é 斧"), &json!(true), &json!(3)),
+            (&json!(answer), &json!(true), &json!(3)),
             "{provider}"
         );
         assert_eq!(
@@ -84,9 +85,71 @@ fn an_unknown_model_or_a_truncated_answer_exits_1_in_every_mode() {
         }
         assert!(bench.model.server.requests().len() == 8 && !bench.user.path("work/made").exists());
     }
+}
+
+#[test]
+fn a_model_that_says_nothing_is_asked_once_more() {
+    let saying = |last| Bench::saying(vec![vec![text("Looking"), bash("true")], Vec::new(), last]);
+    assert_eq!(saying(vec![text("Found")]).summary("go", 0)["answer"], "Found");
     assert_eq!(
-        Bench::saying(vec![Vec::new()]).summary("go", 1)["stats"]["errors"],
+        saying(Vec::new()).summary("go", 1)["stats"]["errors"],
         json!(["the model's answer is empty"])
+    );
+}
+
+#[test]
+fn reasoning_that_no_longer_holds_is_left_out() {
+    let bench = Bench::of(Model::start("anthropic", |number, heard| match number {
+        0 => vec![text("Looking"), bash("true")].into(),
+        2.. if heard.body.to_string().contains("signature") => Answer::Raw(refusal(
+            400,
+            "invalid_request_error",
+            "Invalid `signature` in `thinking` block",
+        )),
+        _ => vec![text("Done")].into(),
+    }));
+    bench.summary("--session s go", 0);
+    // This server, unlike the service, then insists on the reasoning that it has refused.
+    bench.run("--session s again --sandbox off");
+    let sent: Value = bench.model.server.requests().pop().unwrap().body.parse().unwrap();
+    assert_eq!(sent["messages"][1]["content"][0], json!({ "type": "text", "text": "Looking" }));
+}
+
+#[test]
+fn pieces_of_a_chat_are_put_together_as_servers_cut_them() {
+    let chunk = |delta| json!({ "choices": [{ "delta": delta }] });
+    let detail = move |text, signature: Value| {
+        chunk(
+            json!({ "reasoning_details": [{ "type": "t", "index": 0, "text": text, "signature": signature }] }),
+        )
+    };
+    let unnamed = move |word| {
+        chunk(
+            json!({ "tool_calls": [{ "index": 0, "function": { "name": "Bash", "arguments": json!({ "command": format!("echo {word}") }).to_string() } }] }),
+        )
+    };
+    let bench = Bench::of(Model::start("chat", move |number, _| match number {
+        0 => Answer::Raw(stream(vec![
+            detail("a", Value::Null),
+            detail("b", json!("s")),
+            unnamed("x"),
+            unnamed("y"),
+            json!("[DONE]"),
+        ])),
+        1 => Answer::Raw(stream(vec![
+            json!({ "choices": [{ "delta": { "content": "Hal" }, "finish_reason": "abort" }] }),
+        ])),
+        _ => Answer::Raw(stream(vec![
+            chunk(json!({ "content": [{ "type": "text", "text": "Whole" }] })),
+            json!("[DONE]"),
+        ])),
+    }));
+    assert_eq!(bench.summary("go", 0)["answer"], "Whole");
+    let heard = bench.model.last();
+    assert_eq!(heard.results, ["x\n", "y\n"]);
+    assert_eq!(
+        heard.body["messages"][2]["reasoning_details"],
+        json!([{ "type": "t", "index": 0, "text": "ab", "signature": "s" }])
     );
 }
 
@@ -146,7 +209,7 @@ fn what_a_model_turns_down_is_left_out() {
             Answer::Raw(refusal(400, "bad", "Unsupported parameter: 'reasoning_effort'"))
         }
         () if !heard.images.is_empty() => {
-            Answer::Raw(refusal(500, "bad", "image input is not supported"))
+            Answer::Raw(refusal(400, "bad", "Output of tool call should be text"))
         }
         () if heard.results.is_empty() => {
             vec![call("ViewImage", json!({ "path": "a.png" }))].into()
@@ -191,6 +254,7 @@ fn a_codex_login_is_checked_and_only_read() {
     assert!(
         sent.header("session-id") == body["prompt_cache_key"].as_str()
             && body.get("max_output_tokens").is_none()
+            && body["instructions"].is_string()
     );
     assert_eq!(bench.user.shell("chmod 644 .codex/auth.json; cat .codex/*").text(), file);
     blocked("", "chmod 600");

@@ -100,6 +100,7 @@ fn an_edited_file_stays_as_it_was_saved() {
         edit("link", "hi", "ho ho"),
         edit("a.txt", "ho", "ha"),
         edit("latin", "1", "斧"),
+        edit("stray", "é", "e"),
         call("Write", json!({ "path": "new/b.txt", "content": "x\ny\nz\n" })),
         call("Read", json!({ "path": "new/b.txt", "offset": 2, "limit": 1 })),
         call("Read", json!({ "path": "wide" })),
@@ -109,12 +110,16 @@ fn an_edited_file_stays_as_it_was_saved() {
     files
         .iter()
         .for_each(|(name, before, _)| drop(bench.user.write(&format!("work/{name}"), before)));
-    bench.user.shell("cd work; ln -s a.txt link; chmod 751 a.txt").text();
+    bench
+        .user
+        .shell("cd work; ln -s a.txt link; ln a.txt twin; printf 'é \\377' >stray; chmod 751 a.txt")
+        .text();
     let heard = bench.heard("go");
     let said = heard.results.concat() + &heard.texts.concat();
     for words in [
         "2 times",
         "cannot hold",
+        "which an edit would lose",
         "2\ty\n(The file has 3 lines. Read on with offset 3.)",
         "1\t1\n2\té\n",
         "not a text file",
@@ -125,7 +130,7 @@ fn an_edited_file_stays_as_it_was_saved() {
         assert_eq!(&std::fs::read(bench.user.path(&format!("work/{name}"))).unwrap(), after)
     });
     assert_eq!(
-        bench.user.shell("cd work; cat a.txt; stat -c %a a.txt; readlink link").text(),
+        bench.user.shell("cd work; cat twin; stat -c %a a.txt; readlink link").text(),
         "ho ho\n751\na.txt\n"
     );
 }
@@ -187,6 +192,7 @@ fn the_model_finds_and_runs_operations() {
         ("helve_run", json!({ "site": "t", "command": "op" })),
         ("helve_run", json!({ "site": "core", "command": "extract", "args": { "url": "a.txt" } })),
         ("helve_run", json!({ "site": "t", "command": "nothing" })),
+        ("Bash", json!({ "command": "$HELVE search timber && $HELVE t op" })),
     ];
     let bench = Bench::saying(calls.map(|(name, args)| vec![call(name, args)]).into());
     bench.user.adapter(
@@ -203,6 +209,7 @@ fn the_model_finds_and_runs_operations() {
         "ash",
         "hello",
         "helve_search",
+        "ash",
     ]) {
         assert!(result.contains(words), "{result}");
     }

@@ -81,7 +81,7 @@ fn read_responses(request: &Request, body: &Value, tools: &mut Vec<String>) -> R
     require!(request.header("authorization").is_none_or(|it| it.starts_with("Bearer ")));
     require!(has_only(
         body,
-        "model input tools stream store include reasoning max_output_tokens prompt_cache_key cache_control"
+        "model instructions input tools stream store include reasoning max_output_tokens prompt_cache_key cache_control"
     ));
     for tool in list(&body["tools"]) {
         require!(
@@ -103,7 +103,8 @@ fn read_responses(request: &Request, body: &Value, tools: &mut Vec<String>) -> R
         match (item["type"].as_str(), &item["output"]) {
             (Some("message"), _) if item["role"] == "assistant" => {
                 require!(
-                    item["content"][0]["type"] == "output_text" && item.get("phase").is_none()
+                    item["content"].is_string() != item["id"].is_string()
+                        && item.get("phase").is_none()
                 );
                 all.push(Entry::Said);
             }
@@ -184,7 +185,12 @@ fn read_chat(request: &Request, body: &Value, tools: &mut Vec<String>) -> Read {
                 all.push(Entry::Result(word(&message["tool_call_id"]), text.clone()))
             }
             (Some("assistant"), _) => {
-                all.extend(message.get("reasoning_content").map(|it| Entry::Thought(word(it))));
+                all.extend(
+                    message
+                        .get("reasoning_content")
+                        .filter(|it| *it != "")
+                        .map(|it| Entry::Thought(word(it))),
+                );
                 all.push(Entry::Said);
                 for call in list(&message["tool_calls"]) {
                     require!(
@@ -328,8 +334,15 @@ fn read_gemini(request: &Request, body: &Value, tools: &mut Vec<String>) -> Read
         list(&body["tools"][0]["functionDeclarations"]).iter().map(|tool| word(&tool["name"])),
     );
     let mut all = vec![Entry::Text(word(&body["systemInstruction"]["parts"][0]["text"]))];
-    for (content, role) in list(&body["contents"]).iter().zip(["user", "model"].iter().cycle()) {
-        require!(content["role"] == *role && !list(&content["parts"]).is_empty());
+    for content in list(&body["contents"]) {
+        let results = list(&content["parts"])
+            .iter()
+            .filter(|it| it.get("functionResponse").is_some())
+            .count();
+        require!(
+            !list(&content["parts"]).is_empty()
+                && [0, list(&content["parts"]).len()].contains(&results)
+        );
         let first_call =
             list(&content["parts"]).iter().find(|part| part.get("functionCall").is_some());
         require!(first_call.is_none_or(|part| part["thoughtSignature"].is_string()));
@@ -350,7 +363,9 @@ fn read_gemini(request: &Request, body: &Value, tools: &mut Vec<String>) -> Read
                         word(&it["response"]["output"]) + &word(&it["response"]["error"]),
                     ),
                     (.., Some(image)) => Entry::Image(word(&image["data"])),
-                    (None, None, None) if *role == "user" => Entry::Text(word(&part["text"])),
+                    (None, None, None) if content["role"] == "user" => {
+                        Entry::Text(word(&part["text"]))
+                    }
                     (None, None, None) => Entry::Said,
                     _ => return Err(format!("{part} is no part")),
                 },

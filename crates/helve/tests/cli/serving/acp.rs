@@ -230,7 +230,11 @@ fn with_a_model_plain_words_go_to_the_agent() {
     allow(&mut editor, "Now wait");
     eventually(|| user.read("work/started"));
     editor.client.send("session/cancel", json!({ "sessionId": editor.session }));
-    editor.updates("cancelled");
-    assert!(editor.prompt("/describe git").contains("log") && editor.prompt("And now?") == "Done");
+    assert_eq!(of_kind(&editor.updates("cancelled"), "tool_call_update")["status"], "failed");
+    assert!(ended.to_string().contains("hello"));
+    assert!(
+        editor.prompt("/describe git").contains("log")
+            && editor.prompt("/tmp/x is broken") == "Done"
+    );
     assert_eq!((model.last().texts.len(), model.last().results[0].as_str()), (4, "hello\n"));
 }
