@@ -192,6 +192,7 @@ pub enum Durability {
 }
 
 /// Options by which a new file is its owner's alone.
+#[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has a mode to set"))]
 fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]

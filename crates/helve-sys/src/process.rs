@@ -203,6 +203,7 @@ impl Program {
             command.args(&self.args).envs(self.env.iter().cloned()).current_dir(dir);
             command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
+        #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has a warden"))]
         let (name, mut remote) = (self.name.display(), Remote::default());
         if let Some(confinement) = &self.confinement {
             let command = command.command_mut();

@@ -33,6 +33,8 @@ const PATIENCE_MS: u32 = 5000;
 /// a signal for the program alone.
 const WIND_DOWN: u8 = 0;
 
+const NAME: &std::ffi::CStr = c"warden";
+
 /// Where the command line and the environment are that Linux shows of this process.
 static SHOWN: LazyLock<Range<usize>> = LazyLock::new(|| {
     let stat = std::fs::read("/proc/self/stat").unwrap_or_default();
@@ -124,15 +126,17 @@ fn withdraw(leash: RawFd, shown: Range<usize>) {
     // `shown` is a part of its own stack that it never reads.
     unsafe {
         // With helve's name or command line, it would be killed along with helve by `pkill`.
-        if !shown.is_empty() {
-            std::ptr::with_exposed_provenance_mut::<u8>(shown.start).write_bytes(0, shown.len());
+        if shown.len() > NAME.count_bytes() {
+            let start = std::ptr::with_exposed_provenance_mut::<libc::c_char>(shown.start);
+            start.write_bytes(0, shown.len());
+            start.copy_from(NAME.as_ptr(), NAME.count_bytes());
         }
         libc::dup2(leash, 0);
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         #[cfg(target_os = "linux")]
         {
             libc::prctl(libc::PR_SET_DUMPABLE, 0);
-            libc::prctl(libc::PR_SET_NAME, c"warden".as_ptr());
+            libc::prctl(libc::PR_SET_NAME, NAME.as_ptr());
             if libc::syscall(libc::SYS_close_range, 1, u32::MAX, 0) == 0 {
                 return;
             }

@@ -56,7 +56,7 @@ fn a_signal_or_the_time_limit_ends_every_descendant() {
 
 #[test]
 fn a_warden_does_not_answer_to_helves_name() {
-    assert_eq!(Bench::running("ps -o args= $PPID").heard("go").results, ["[warden]\n"]);
+    assert_eq!(Bench::running("ps -o args= $PPID").heard("go").results, ["warden\n"]);
 }
 
 #[test]
