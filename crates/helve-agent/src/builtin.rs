@@ -107,11 +107,11 @@ impl Builtin {
             effort: request.effort,
             max_output_tokens: request.max_output_tokens,
             max_attempts: request.max_attempts.unwrap_or(DEFAULT_ATTEMPTS),
-            idle_limit: request.idle_timeout,
+            idle_limit: request.idle_timeout.unwrap_or(Duration::MAX),
             session: job.session_id().to_owned(),
         };
         let (tools, (session, transcript)) =
-            (Tools::new(job, caller, self.toolset.as_deref()), Session::open(job)?);
+            (Tools::new(job, caller, self.toolset.as_deref())?, Session::open(job)?);
         let mut conversation = Conversation {
             job,
             system: tools.instructions(),
@@ -126,8 +126,9 @@ impl Builtin {
             () = job.interrupted() => Ok(130),
             ended = conversation.hold() => ended.map(|()| 0),
         };
-        // The calls stay unfinished in the session, as after a kill.
-        let mut ending = std::pin::pin!(conversation.running.count());
+        let Conversation { session, running, .. } = conversation;
+        let mut ending =
+            std::pin::pin!(running.map(|status| session.keep_last_words(status)).count());
         tools.confinement.wind_down();
         if tokio::time::timeout(TIDYING, &mut ending).await.is_err() {
             tools.cancel();

@@ -84,7 +84,7 @@ impl Tokens {
 /// A call of a tool. What is not known yet is empty.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct ToolRef {
+pub struct ToolCall {
     /// Names the call.
     pub call_id: String,
     /// Its tool.
@@ -244,7 +244,7 @@ pub enum EventKind {
     ToolCalled {
         /// The call.
         #[serde(flatten)]
-        tool: ToolRef,
+        tool: ToolCall,
         /// Its arguments, as the model wrote them.
         #[serde(skip_serializing_if = "String::is_empty")]
         arguments: String,
@@ -254,14 +254,14 @@ pub enum EventKind {
     ToolStarted {
         /// The call.
         #[serde(flatten)]
-        tool: ToolRef,
+        tool: ToolCall,
     },
     /// It has ended, or was refused. One that is killed with the run has no such event.
     #[non_exhaustive]
     ToolFinished {
         /// The call.
         #[serde(flatten)]
-        tool: ToolRef,
+        tool: ToolCall,
         /// Whether it succeeded.
         ok: bool,
         /// Its exit status, or its error.

@@ -19,17 +19,17 @@ const WRITE_RATE: f64 = 2e9;
 
 /// Drives a program that speaks uah-core-runner's protocol.
 #[derive(Clone, Debug)]
-pub struct External {
+pub struct ExternalRunner {
     program: PathBuf,
 }
 
-impl External {
+impl ExternalRunner {
     /// `program` is a path, or a name on `PATH`.
     pub fn new(program: impl Into<PathBuf>) -> Self {
         Self { program: program.into() }
     }
 
-    fn program(&self, job: &Job) -> Program {
+    fn program(&self, job: &Job) -> Result<Program> {
         let (request, folders) = (job.request(), [job.state.sessions(), job.state.logs()]);
         let named = [
             ("-workspace", &request.workspace),
@@ -37,9 +37,13 @@ impl External {
             ("-log-directory", &folders[1]),
         ];
         // It fills each unset variable from the workspace's `.env`, so none of those is left unset.
+        let own = job.provider.variables();
+        let is_hidden =
+            |name: &str| !own.contains(&name) && crate::credential_variables().any(|it| it == name);
         let unset = dotenv::names(&request.workspace).unwrap_or_default().into_iter();
-        let blanks =
-            unset.filter(|name| job.host.env.get(name).is_none()).map(|name| (name, String::new()));
+        let blanks = unset
+            .filter(|name| job.host.env.get(name).is_none() || is_hidden(name))
+            .map(|name| (name, String::new()));
         let model = [
             ("PROVIDER", Some(&request.provider)),
             ("MODEL", request.model.as_ref()),
@@ -50,18 +54,18 @@ impl External {
         let heartbeat = format!("{}ms", request.heartbeat.unwrap_or_default().as_millis());
         let heartbeat = (request.heartbeat != Some(Request::HEARTBEAT))
             .then(|| ["-tool-heartbeat-interval".to_owned(), heartbeat]);
-        Program {
+        Ok(Program {
             name: self.program.clone().into(),
             args: named
                 .iter()
                 .flat_map(|(flag, path)| [(*flag).to_owned(), path.display().to_string()])
                 .chain(heartbeat.into_iter().flatten())
                 .collect(),
-            env: blanks.chain(job.variables.iter().cloned()).chain(model).collect(),
+            env: job.variables.iter().cloned().chain(blanks).chain(model).collect(),
             stdin: format!("{}\n", json!(request.order())).into(),
-            confinement: Some(job.confine(&job.provider.variables(), &folders)),
+            confinement: Some(job.confine(&own, &folders)?),
             ..Program::default()
-        }
+        })
     }
 }
 
@@ -93,7 +97,7 @@ impl Meter {
     }
 
     async fn watch(&mut self, job: &Job) -> ! {
-        while let Some(left) = job.disk.left().filter(|_| self.read(job).is_ok()) {
+        while let Some(left) = self.read(job).ok().and_then(|()| job.disk.left()) {
             tokio::time::sleep(Duration::from_secs_f64(
                 (left as f64 / WRITE_RATE).clamp(0.002, 1.0),
             ))
@@ -104,11 +108,15 @@ impl Meter {
 }
 
 #[async_trait]
-impl Backend for External {
+impl Backend for ExternalRunner {
+    fn check(&self, _: &Request) -> Result<()> {
+        Ok(())
+    }
+
     async fn run(&self, job: &Job) -> Result<i32> {
         fs::create_dir(&job.state.logs(), Audience::Owner)?;
         let (program, mut meter) =
-            (self.program(job), Meter::new(job.state.operations(job.session_id())));
+            (self.program(job)?, Meter::new(job.state.operations(job.session_id())));
         let here = std::env::current_dir().map_err(|error| Error::config(error.to_string()))?;
         let file = program.locate(job.host.env.get("PATH"), &here)?;
         let child = program.start(&here.join(file), &job.request().workspace, &[])?;
@@ -129,6 +137,8 @@ impl Backend for External {
             () = stop => unreachable!("it never ends"),
             never = meter.watch(job) => never,
         };
+        // Past the limit, this is what the run has ended of.
+        let _ = meter.read(job);
         Ok(ended.map(|status| status.code().unwrap_or(-1)).unwrap_or_else(|error| {
             job.announce(|_| EventKind::RunnerError { message: error.to_string() });
             -1

@@ -17,8 +17,8 @@ use tokio::sync::{mpsc, watch};
 use crate::job::Brake;
 use crate::state::StateDir;
 use crate::{
-    Builtin, Enforcement, Event, EventKind, Finding, Job, Message, Record, Request, SessionLock,
-    Status, Summary, millis, preflight,
+    Builtin, Enforcement, Event, EventKind, Finding, Job, Message, Record, Request, Sandbox,
+    SessionLock, Status, Summary, millis, preflight,
 };
 
 /// How long a back end gets to stop after it has been asked.
@@ -27,9 +27,15 @@ pub(crate) const GRACE: Duration = Duration::from_secs(10);
 /// What runs the agent.
 #[async_trait]
 pub trait Backend: Send + Sync + 'static {
-    /// Refuses a request that it cannot serve, before anything is recorded.
-    fn check(&self, _request: &Request) -> Result<()> {
-        Ok(())
+    /// Refuses a request that it cannot serve, before anything is recorded. Unless it is replaced,
+    /// it refuses [`Sandbox::ReadOnly`], which the harness cannot enforce on another's tools.
+    fn check(&self, request: &Request) -> Result<()> {
+        match request.sandbox {
+            Sandbox::ReadOnly => {
+                Err(Error::invalid_input("this back end has no read-only sandbox"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Runs the agent until it is idle, and gives an exit status: 0, 1 after a failure, or 130
@@ -106,17 +112,17 @@ impl Harness {
     }
 
     /// The record of every run, the oldest first.
-    pub fn runs(&self) -> Vec<Record> {
+    pub fn runs(&self) -> Result<Vec<Record>> {
         self.state.records()
     }
 
-    /// The summary of every run that has ended, the oldest first.
-    pub fn history(&self) -> Vec<Summary> {
+    /// The summary of every run that has ended, the oldest first. One that is damaged is left out.
+    pub fn history(&self) -> Result<Vec<Summary>> {
         let mut all: Vec<_> =
-            self.runs().iter().filter_map(|record| record.summary().ok()).collect();
+            self.runs()?.iter().filter_map(|record| record.summary().ok()).collect();
         all.retain(|summary| summary.status != Status::Running);
         all.sort_by_key(|summary| summary.started_at);
-        all
+        Ok(all)
     }
 
     /// Runs a request to its end, as [`Harness::start`] and [`Run::wait`] do.

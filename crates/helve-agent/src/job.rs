@@ -1,5 +1,6 @@
 //! One run, as its back end has it: what was asked, where output goes, and when to stop.
 
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -78,7 +79,8 @@ pub(crate) struct Reporter {
 impl Reporter {
     pub(crate) fn publish(&mut self, event: &Event) {
         self.tally.add(event);
-        (self.sink)(event);
+        // The panic has been reported, and must not cost the run its record.
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| (self.sink)(event)));
     }
 }
 
@@ -239,7 +241,7 @@ impl Job {
 
     /// What binds the run's programs. They get no provider's credential but those in `kept`,
     /// and may write in `also` whatever the sandbox.
-    pub(crate) fn confine(&self, kept: &[&str], also: &[PathBuf]) -> Arc<Confinement> {
+    pub(crate) fn confine(&self, kept: &[&str], also: &[PathBuf]) -> Result<Arc<Confinement>> {
         let hidden =
             Provider::all_variables().filter(|name| !kept.contains(name)).map(str::to_owned);
         let confinement = Confinement::new(
@@ -247,6 +249,20 @@ impl Job {
             sandbox::walls(&self.request, &self.host, &self.state.0, also),
         );
         self.enforcement.get_or_init(|| sandbox::enforcement(self.request.sandbox, &confinement));
-        confinement.into()
+        if confinement.walls().is_some()
+            && Confinement::landlock_abi().is_some()
+            && !confinement.is_enforced()
+        {
+            return Err(Error::config("the sandbox could not be set up")
+                .suggest("--sandbox off does without."));
+        }
+        if confinement.is_cramped() {
+            let message = "some of helve's own files are in a writable folder and cannot be mounted read-only, so commands can make no new file in the folders above them";
+            self.announce(|_| EventKind::PreflightWarning {
+                code: "sandbox_cramped".to_owned(),
+                message: message.to_owned(),
+            });
+        }
+        Ok(confinement.into())
     }
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! Request -> Harness: preflight, lock, record, time and disk limits -> Summary
 //!               |  Job: session items in, as lines; events out
-//!            Backend: Builtin (the loop and its tools), or External (a program)
+//!            Backend: Builtin (the loop and its tools), or ExternalRunner (a program)
 //! ```
 //!
 //! Every back end writes the same lines, so events, statistics and records come from one code.
@@ -24,8 +24,8 @@ mod summary;
 mod translate;
 
 pub use builtin::{Builtin, CallerFor, Outcome, Toolset};
-pub use event::{Event, EventKind, Tokens, ToolRef};
-pub use external::External;
+pub use event::{Event, EventKind, Tokens, ToolCall};
+pub use external::ExternalRunner;
 pub use harness::{Backend, Harness, Run};
 pub use helve_model::{Effort, Image, Tool};
 pub use job::Job;

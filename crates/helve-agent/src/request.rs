@@ -39,17 +39,17 @@ helve_core::words! {
 }
 
 /// Something said to the model.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
     /// Who says it.
+    #[serde(default)]
     pub role: Role,
     /// What they say.
     #[serde(rename = "content")]
     pub text: String,
     /// A UUID. An event with this id confirms delivery, and a session drops an id that it has seen.
-    #[serde(rename = "message_id")]
+    #[serde(rename = "message_id", default = "crate::new_id")]
     pub id: String,
 }
 
@@ -104,7 +104,7 @@ pub struct Request {
     /// The most requests for one response. Without it, 5.
     pub max_attempts: Option<u32>,
     /// How long a request may go without a byte: 5 minutes.
-    pub idle_timeout: Duration,
+    pub idle_timeout: Option<Duration>,
     /// How long the model waits for a tool before it is told that it is waiting: 10 minutes.
     pub heartbeat: Option<Duration>,
     /// The time limit: 30 minutes.
@@ -183,7 +183,7 @@ impl Request {
             system_prompt: None,
             disallowed_tools: Vec::new(),
             max_attempts: None,
-            idle_timeout: Duration::from_secs(5 * 60),
+            idle_timeout: Some(Duration::from_secs(5 * 60)),
             heartbeat: Some(Self::HEARTBEAT),
             timeout: Some(Duration::from_secs(30 * 60)),
             max_disk: Some(5 << 30),

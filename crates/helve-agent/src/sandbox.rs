@@ -27,8 +27,10 @@ pub(crate) fn walls(
     writable.extend_from_slice(&request.writable);
     let (homes, unguarded) = (host.home.readable(""), Walls::new(&writable, &[]));
     // Otherwise a tool could make one, and put approvals in it. One that cannot be made is still protected.
+    let runs = host.runs().root().to_owned();
     homes
         .iter()
+        .chain(host.setting_path("RUN_ROOT").map(|_| &runs))
         .filter(|home| unguarded.permit(home))
         .for_each(|home| drop(fs::create_dir(home, Audience::Owner)));
     writable.extend_from_slice(also);

@@ -60,20 +60,20 @@ impl StateDir {
         check_session_id(session)?;
         let lock = Lock::try_acquire(&self.sessions().join(format!("{session}.lock")))?;
         lock.map(|lock| SessionLock { _lock: lock }).ok_or_else(|| {
-            Error::invalid_input(format!("another run holds the session `{session}`"))
+            Error::new(Code::SessionBusy, format!("another run holds the session `{session}`"))
                 .suggest("Wait for it to end, or name another session.")
         })
     }
 
     /// The oldest first.
-    pub(crate) fn records(&self) -> Vec<Record> {
+    pub(crate) fn records(&self) -> Result<Vec<Record>> {
         let runs = self.0.join("runs");
-        fs::names(&runs)
-            .unwrap_or_default()
+        let names = if fs::may_exist(&runs) { fs::names(&runs)? } else { Vec::new() };
+        Ok(names
             .iter()
             .map(|name| Record::at(runs.join(name)))
             .filter(|it| it.events.is_file())
-            .collect()
+            .collect())
     }
 
     /// Ends the records that killed runs of a session have left. Hold its lock.
@@ -164,8 +164,13 @@ impl Record {
 
     /// What the runner was asked. The limits and the base URL are not stored, and have their defaults.
     pub fn request(&self) -> Result<Request> {
-        let Summary { provider, workspace, .. } = self.summary()?;
-        Ok(Request { provider, ..Request::of(self.read("request.json")?, workspace.into()) })
+        let Summary { provider, workspace, sandbox, .. } = self.summary()?;
+        let sandbox = sandbox.unwrap_or_default().mode;
+        Ok(Request {
+            provider,
+            sandbox,
+            ..Request::of(self.read("request.json")?, workspace.into())
+        })
     }
 
     /// The events that its runner's output gives.

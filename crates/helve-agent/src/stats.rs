@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use helve_model::Response;
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, EventKind, Tokens, ToolRef, millis};
+use crate::{Event, EventKind, Tokens, ToolCall, millis};
 
 /// What a run spent, and on what. Times are added at full precision, and then rounded down.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ impl Tally {
         tally
     }
 
-    fn call(&mut self, ToolRef { call_id, name, .. }: &ToolRef) {
+    fn call(&mut self, ToolCall { call_id, name, .. }: &ToolCall) {
         if self.calls.insert(call_id.clone()) {
             self.counts.tool_calls += 1;
             *self
@@ -204,7 +204,7 @@ mod tests {
             let event = |ms, kind| Event::new(SystemTime::UNIX_EPOCH + Duration::from_millis(ms), kind);
             let mut events = Vec::new();
             for (turn, &(is_tool, start, length)) in (0..).zip(&all) {
-                let (tool, none) = (ToolRef { op_id: format!("{turn}"), ..ToolRef::default() }, String::new);
+                let (tool, none) = (ToolCall { op_id: format!("{turn}"), ..ToolCall::default() }, String::new);
                 let (began, ended) = match is_tool {
                     true => (EventKind::ToolStarted { tool: tool.clone() }, EventKind::ToolFinished { tool, ok: true, detail: none(), duration_ms: 0 }),
                     false => (EventKind::TurnStarted { turn, turn_id: none() }, EventKind::ModelResponded { turn, turn_id: none(), duration_ms: 0, usage: Tokens::default(), stop: none(), failure: none() }),

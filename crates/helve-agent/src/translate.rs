@@ -8,7 +8,7 @@ use helve_model::{Part, Response};
 use serde_json::Value;
 
 use crate::item::{Item, Line, Operation};
-use crate::{Event, EventKind, Tokens, ToolRef, millis};
+use crate::{Event, EventKind, Tokens, ToolCall, millis};
 
 pub(crate) const UNPARSEABLE: &str = "unparseable runner output: ";
 
@@ -38,7 +38,7 @@ pub(crate) struct Translator {
     /// How many have started.
     pub(crate) turn: u64,
     turns: HashMap<String, (u64, SystemTime)>,
-    calls: HashMap<String, ToolRef>,
+    calls: HashMap<String, ToolCall>,
     began: HashMap<String, SystemTime>,
     /// Operations, and calls that were refused.
     ended: HashSet<String>,
@@ -88,7 +88,7 @@ impl Translator {
             }
             Item::ModelResponse { turn_id, response } => self.response(turn_id, response, at),
             Item::ToolCallStatus { call_id, status, operations, .. } => {
-                let unknown = || ToolRef { call_id: call_id.clone(), ..ToolRef::default() };
+                let unknown = || ToolCall { call_id: call_id.clone(), ..ToolCall::default() };
                 let call = self.calls.get(&call_id).cloned().unwrap_or_else(unknown);
                 let mut all: Vec<_> =
                     operations.iter().flat_map(|it| self.operation(&call, it, at)).collect();
@@ -141,11 +141,11 @@ impl Translator {
                     is_final: phase == Response::FINAL,
                 }),
                 Part::ToolCall { call_id, name, arguments } => {
-                    let tool = ToolRef {
+                    let tool = ToolCall {
                         call_id: call_id.clone(),
                         label: label(&name, &arguments),
                         name,
-                        ..ToolRef::default()
+                        ..ToolCall::default()
                     };
                     self.calls.insert(call_id, tool.clone());
                     all.push(EventKind::ToolCalled { tool, arguments });
@@ -157,12 +157,12 @@ impl Translator {
 
     fn operation(
         &mut self,
-        call: &ToolRef,
+        call: &ToolCall,
         operation: &Operation,
         at: SystemTime,
     ) -> Vec<EventKind> {
         let Operation { id, kind, state, status, .. } = operation;
-        let tool = ToolRef {
+        let tool = ToolCall {
             op_id: id.clone(),
             op_type: kind.clone(),
             out_path: state.out_path.clone(),

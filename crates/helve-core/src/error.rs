@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 crate::words! {
     /// Why a call failed. Scripts branch on these spellings.
+    #[non_exhaustive]
     pub enum Code {
         /// A bad argument, flag or name.
         InvalidInput = "invalid_input",
@@ -40,6 +41,8 @@ crate::words! {
         ServiceUnavailable = "service_unavailable",
         /// A browser's session has ended, or could not be had.
         SessionUnavailable = "session_unavailable",
+        /// Another run holds an agent's session.
+        SessionBusy = "session_busy",
         /// A page does not answer.
         Unresponsive = "unresponsive",
         /// A broken adapter or setting, or a missing program.
@@ -85,7 +88,7 @@ impl Code {
     /// The process exit status, after `sysexits.h`.
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::InvalidInput => 2,
+            Self::InvalidInput | Self::SessionBusy => 2,
             Self::EmptyResult | Self::NotFound => 66,
             Self::UpstreamError | Self::ServiceUnavailable | Self::SessionUnavailable => 69,
             Self::RateLimited | Self::NetworkError | Self::Unresponsive => 75,

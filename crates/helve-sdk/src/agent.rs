@@ -23,8 +23,8 @@
 //! # }
 //! ```
 //!
-//! Another [`Backend`] keeps the checks, the lock, the limits, the events and the records. It
-//! writes the session items that `docs/agent-records.md` describes.
+//! Another [`Backend`] keeps the checks, the lock, the limits, the events and the records, but
+//! must confine and end its own tools. It writes the session items that `docs/agent-records.md` describes.
 //!
 //! ```
 //! use helve_sdk::agent::{Backend, Harness, Job, async_trait};
@@ -44,6 +44,6 @@
 /// For implementing [`Backend`].
 pub use async_trait::async_trait;
 pub use helve_agent::{
-    Backend, Effort, Enforcement, Event, EventKind, External, Finding, Harness, Job, Message,
-    Record, Request, Role, Run, Sandbox, SessionLock, Stats, Status, Summary, Tokens, ToolRef,
+    Backend, Effort, Enforcement, Event, EventKind, ExternalRunner, Finding, Harness, Job, Message,
+    Record, Request, Role, Run, Sandbox, SessionLock, Stats, Status, Summary, Tokens, ToolCall,
 };

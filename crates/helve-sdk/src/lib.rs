@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `agent` | `agent`: running a model on a task under guards, as `helve agent` does |
 
-pub use helve_core::{Code, Error, ErrorDetail, Result};
+pub use helve_core::{Code, Error, ErrorDetail, Position, Result};
 
 #[cfg(feature = "agent")]
 pub mod agent;

@@ -68,7 +68,7 @@ async fn another_back_end_keeps_the_lock_the_record_and_the_ways_to_stop() {
         );
         assert!(harness.lock_session("s").is_err() && !run.is_done());
         assert_eq!(
-            (harness.runs().len(), harness.history().len()),
+            (harness.runs().unwrap().len(), harness.history().unwrap().len()),
             (1 + usize::from(is_killed), usize::from(is_killed))
         );
         if is_killed {

@@ -83,6 +83,8 @@ pub struct Confinement {
 impl Confinement {
     /// Withholds the variables named in `hidden`, and puts up `walls` as far as the system can.
     pub fn new(hidden: Vec<String>, walls: Option<Walls>) -> Self {
+        #[cfg(unix)]
+        crate::signal::unix::heed_children();
         Self {
             #[cfg(target_os = "linux")]
             jail: walls.as_ref().and_then(landlock::Jail::build),
@@ -110,6 +112,14 @@ impl Confinement {
     pub fn is_enforced(&self) -> bool {
         #[cfg(target_os = "linux")]
         return self.jail.is_some();
+        #[cfg(not(target_os = "linux"))]
+        return false;
+    }
+
+    /// Whether programs can make no new file in the folders above a protected place.
+    pub fn is_cramped(&self) -> bool {
+        #[cfg(target_os = "linux")]
+        return self.jail.as_ref().is_some_and(|jail| jail.is_cramped);
         #[cfg(not(target_os = "linux"))]
         return false;
     }

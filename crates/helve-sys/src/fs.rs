@@ -2,6 +2,8 @@
 //! sees half of one, and private ones are private from creation.
 
 mod appender;
+mod lock;
+mod rewrite;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -13,6 +15,8 @@ use memmap2::Mmap;
 use tempfile::NamedTempFile;
 
 pub use self::appender::Appender;
+pub use self::lock::Lock;
+pub use self::rewrite::rewrite;
 
 /// Who may read a new file or folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,47 +136,6 @@ pub fn write(path: &Path, bytes: &[u8], audience: Audience) -> Result<()> {
     let mut draft = Draft::create(path, audience)?;
     draft.write(bytes)?;
     draft.commit()
-}
-
-/// As [`write_durably`], for another program's file: it keeps its links, owner and permissions, and is
-/// refused if it is read-only.
-pub fn rewrite(path: &Path, bytes: &[u8], audience: Audience) -> Result<()> {
-    // Only a link whose target is still to be made is left after resolving.
-    let targets = std::iter::successors(Some(resolve(path)), |link| {
-        Some(resolve(&link.parent()?.join(fs::read_link(link).ok()?)))
-    });
-    let path = targets.take(8).last().unwrap_or_default();
-    let draft = Draft::create(&path, audience);
-    if path.is_file() {
-        let mut file =
-            OpenOptions::new().write(true).open(&path).map_err(failure("write", &path))?;
-        if !draft.as_ref().is_ok_and(|draft| can_stand_for(draft.file.as_file(), &file)) {
-            let written = file.write_all(bytes).and_then(|()| file.set_len(bytes.len() as u64));
-            return written.and_then(|()| file.sync_all()).map_err(failure("write", &path));
-        }
-    }
-    let mut draft = draft?;
-    if let Ok(old) = fs::metadata(&path) {
-        draft.file.as_file().set_permissions(old.permissions()).map_err(failure("write", &path))?;
-    }
-    draft.write(bytes)?;
-    draft.commit_durably()
-}
-
-/// Whether putting `new` in the place of `old` changes no owner, and parts it from no other name.
-fn can_stand_for(new: &File, old: &File) -> bool {
-    #[cfg(unix)]
-    return {
-        use std::os::unix::fs::MetadataExt;
-        let identity =
-            |file: &File| file.metadata().ok().map(|it| (it.uid(), it.gid(), it.nlink(), it.dev()));
-        identity(new) == identity(old)
-    };
-    #[cfg(not(unix))]
-    return {
-        let _ = (new, old);
-        true
-    };
 }
 
 /// As [`write`], for what cannot be made again: it is on the disk when this returns.
@@ -405,35 +368,6 @@ impl Scratch {
     /// Where it is.
     pub fn path(&self) -> &Path {
         self.0.path()
-    }
-}
-
-/// An exclusive advisory lock, held until dropped. The lock file is never deleted.
-#[derive(Debug)]
-pub struct Lock {
-    _file: File,
-}
-
-impl Lock {
-    /// Waits for the lock at `path`.
-    pub fn acquire(path: &Path) -> Result<Self> {
-        let file = Self::open(path)?;
-        file.lock().map(|()| Self { _file: file }).map_err(failure("lock", path))
-    }
-
-    /// Takes the lock at `path`, unless someone holds it.
-    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
-        let file = Self::open(path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Self { _file: file })),
-            Err(fs::TryLockError::WouldBlock) => Ok(None),
-            Err(fs::TryLockError::Error(error)) => Err(failure("lock", path)(error)),
-        }
-    }
-
-    fn open(path: &Path) -> Result<File> {
-        create_dir(path.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
-        private().create(true).append(true).open(path).map_err(failure("lock", path))
     }
 }
 

@@ -207,7 +207,9 @@ impl Program {
         let (name, mut remote) = (self.name.display(), Remote::default());
         if let Some(confinement) = &self.confinement {
             let command = command.command_mut();
-            for name in &confinement.hidden {
+            let is_blank =
+                |name| self.env.iter().rfind(|it| it.0 == name).is_some_and(|it| it.1.is_empty());
+            for name in confinement.hidden.iter().filter(|name| !is_blank(name.as_str())) {
                 command.env_remove(name);
             }
             command.envs(confinement.temporary_dir().map(|dir| ("TMPDIR", dir)));

@@ -10,7 +10,7 @@ pub struct Interrupts {
 
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "the standard library has no access to signal dispositions")]
-mod unix {
+pub(crate) mod unix {
     use std::task::Poll;
 
     use tokio::signal::unix::{SignalKind, signal};
@@ -25,6 +25,14 @@ mod unix {
             let mut current: libc::sigaction = std::mem::zeroed();
             libc::sigaction(number, std::ptr::null(), &raw mut current) == 0
                 && current.sa_sigaction == libc::SIG_IGN
+        }
+    }
+
+    /// Undoes a parent's ignoring of SIGCHLD, under which no child could be waited for.
+    pub(crate) fn heed_children() {
+        if is_ignored(libc::SIGCHLD) {
+            // SAFETY: restoring the default disposition involves no handler code.
+            unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
         }
     }
 

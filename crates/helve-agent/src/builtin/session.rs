@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::refusal;
 use super::transcript::Transcript;
 use crate::Job;
-use crate::item::{Item, Line};
+use crate::item::{Item, Line, Operation, State};
 use crate::state::MAX_FILE_BYTES;
 
 const VERSION: u64 = 2;
@@ -103,6 +103,20 @@ impl<'a> Session<'a> {
         self.file
             .write(format!("{{\"type\":\"item\",\"data\":{{\"Item\":{text}}}}}\n").as_bytes())?;
         Ok((line.item, text))
+    }
+
+    /// Stores what a call gave that ended along with the run, for the next run alone.
+    pub(super) fn keep_last_words(&self, mut status: Item) {
+        if let Item::ToolCallStatus { operations, .. } = &mut status
+            && let [Operation { kind, state: State { result: Some(_), terminal_error, .. }, .. }] =
+                &mut **operations
+        {
+            if kind == Operation::SHELL {
+                "the run was stopped, and this command with it".clone_into(terminal_error);
+            }
+            // Without this the call counts as lost, which is true enough.
+            let _ = self.store(status);
+        }
     }
 
     /// Stores an item and reports it, and gives it back.

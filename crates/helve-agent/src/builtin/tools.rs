@@ -15,8 +15,8 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 use helve_core::{
-    Contract, Dimension, Effect, Error, Object, OpId, Origin, Param, ParamType, Result, Surface,
-    spelling,
+    Code, Contract, Dimension, Effect, Error, Object, OpId, Origin, Param, ParamType, Result,
+    Surface, spelling,
 };
 use helve_exec::{Call, Caller, Executor, MASK, Operation};
 use helve_model::{Image, Tool};
@@ -81,14 +81,14 @@ pub(super) type Running<'a> = BoxFuture<'a, Item>;
 pub(super) struct Tools<'a> {
     pub(super) definitions: Vec<Tool>,
     job: &'a Job,
-    executor: Executor,
+    executor: Arc<Executor>,
     caller: CallerFor,
     pub(super) confinement: Arc<Confinement>,
     /// All but Bash, which is made anew for each call.
     own: Vec<(&'static str, Operation)>,
     more: Option<&'a dyn Toolset>,
     skills: Vec<Skill>,
-    /// Edits of one file in one turn must each see the one before.
+    /// Held by a call on a file, so that each call sees the edits that were asked for before it.
     file_turn: tokio::sync::Mutex<()>,
     cancel: CancellationToken,
 }
@@ -113,8 +113,19 @@ fn definition(name: &str, contract: &Contract) -> Tool {
     Tool { name: name.to_owned(), description: contract.description.clone(), parameters }
 }
 
+impl Drop for Tools<'_> {
+    /// A call on a task of its own ends with a run that is killed.
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
 impl<'a> Tools<'a> {
-    pub(super) fn new(job: &'a Job, caller: CallerFor, more: Option<&'a dyn Toolset>) -> Self {
+    pub(super) fn new(
+        job: &'a Job,
+        caller: CallerFor,
+        more: Option<&'a dyn Toolset>,
+    ) -> Result<Self> {
         let ([_, read, edit, write, view, use_skill], skills) = (NAMES, skills::find(job));
         let mut own = vec![
             (read, files::read()),
@@ -128,13 +139,13 @@ impl<'a> Tools<'a> {
             .extend(own.iter().map(|(name, operation)| definition(name, operation.contract())));
         definitions.extend(more.into_iter().flat_map(Toolset::tools));
         definitions.retain(|tool| !job.request().disallowed_tools.contains(&tool.name));
-        Self {
-            executor: Executor::new(
+        Ok(Self {
+            executor: Arc::new(Executor::new(
                 job.host.clone(),
                 Vec::new(),
                 Arc::new(helve_net::Live::new(&job.host.env)),
-            ),
-            confinement: job.confine(&[], &[]),
+            )),
+            confinement: job.confine(&[], &[])?,
             skills: if definitions.iter().any(|tool| tool.name == use_skill) {
                 skills
             } else {
@@ -147,7 +158,7 @@ impl<'a> Tools<'a> {
             caller,
             own,
             more,
-        }
+        })
     }
 
     /// The system prompt.
@@ -237,9 +248,11 @@ impl<'a> Tools<'a> {
         dir: &Path,
         caller: Caller,
     ) -> Result<(Yield, Option<String>)> {
-        let outcome = match (self.own.iter().find(|(own, _)| *own == name), self.more) {
+        let own = self.own.iter().find(|(own, _)| *own == name);
+        let _turn = Some(self.file_turn.lock().await).filter(|_| own.is_some());
+        let outcome = match (own, self.more) {
             _ if name == NAMES[0] => {
-                let data = self.execute(bash::operation(self.job, dir), args, &caller).await?;
+                let data = self.execute(bash::operation(self.job, dir), args, caller).await?;
                 let mut given: Yield = serde_json::from_value(data).unwrap_or_default();
                 // Otherwise the model might copy the mask into a file.
                 if given.out.contains(MASK) {
@@ -250,8 +263,12 @@ impl<'a> Tools<'a> {
                 return Ok((given, None));
             }
             (Some((_, operation)), _) => {
-                let _turn = self.file_turn.lock().await;
-                let data = self.execute(operation.clone(), args, &caller).await?;
+                if self.job.brake.cause.get().is_some() {
+                    return Err(Error::new(Code::Cancelled, "the run was stopped first"));
+                }
+                // A large file or a slow disk must not hold up the run's limits.
+                let data = tokio::spawn(self.execute(operation.clone(), args, caller)).await;
+                let data = data.map_err(|error| Error::internal(error.to_string()))??;
                 let field = |name: &str| data[name].as_str().map(str::to_owned);
                 let image =
                     field("mime").zip(field("data")).map(|(mime, data)| Image { mime, data });
@@ -273,6 +290,7 @@ impl<'a> Tools<'a> {
             }
             (None, None) => unreachable!("only a tool that is defined is begun"),
         };
+        self.job.spend_disk(outcome.text.len() as u64)?;
         let images = outcome
             .images
             .iter()
@@ -284,20 +302,26 @@ impl<'a> Tools<'a> {
         ))
     }
 
-    async fn execute(&self, operation: Operation, args: Object, caller: &Caller) -> Result<Value> {
-        let (usage, names) = (
-            operation.contract().usage_hint(),
-            json!(operation.contract().params.iter().map(|it| &it.name).collect::<Vec<_>>()),
-        );
+    fn execute(
+        &self,
+        operation: Operation,
+        args: Object,
+        caller: Caller,
+    ) -> impl Future<Output = Result<Value>> + use<> {
+        let names =
+            json!(operation.contract().params.iter().map(|it| &it.name).collect::<Vec<_>>());
+        let (usage, executor) = (operation.contract().usage_hint(), Arc::clone(&self.executor));
         let mut call = Call::new(operation, args);
         (call.timeout, call.cancel, call.args_source) =
             (Some(UNLIMITED), self.cancel.child_token(), "agent");
-        self.executor.call(call, caller).await.result.map_err(|error| {
-            match error.suggestion == Some(usage) {
-                true => error.suggest(format!("The arguments are {names}.")),
-                false => error,
-            }
-        })
+        async move {
+            executor.call(call, &caller).await.result.map_err(|error| {
+                match error.suggestion == Some(usage) {
+                    true => error.suggest(format!("The arguments are {names}.")),
+                    false => error,
+                }
+            })
+        }
     }
 
     /// Stores a picture beside the session, and gives its type and its file's name.

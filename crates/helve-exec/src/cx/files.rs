@@ -80,6 +80,8 @@ impl Cx {
         }
         self.refuse_protected(path, Access::Write)?;
         self.gate(Act::Write(path)).await?;
+        // A link may have changed while a person was being asked.
+        self.refuse_protected(path, Access::Write)?;
         fs::rewrite(path, bytes, Audience::Anyone)
     }
 

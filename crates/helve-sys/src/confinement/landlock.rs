@@ -40,6 +40,7 @@ pub(super) struct Jail {
     ruleset: OwnedFd,
     mounts: Option<Mounts>,
     scratch: Option<Scratch>,
+    pub(super) is_cramped: bool,
 }
 
 /// The largest trees at or under `path` that hold nothing protected.
@@ -67,7 +68,12 @@ impl Jail {
         let rules = path_beneath_rules(trees.chain(DEVICES.map(PathBuf::from)), writes);
         let ruleset =
             Ruleset::default().handle_access(writes).ok()?.create().ok()?.add_rules(rules).ok()?;
-        Some(Self { ruleset: Option::from(ruleset)?, mounts, scratch })
+        Some(Self {
+            ruleset: Option::from(ruleset)?,
+            is_cramped: !exposed.is_empty(),
+            mounts,
+            scratch,
+        })
     }
 
     pub(super) fn temporary_dir(&self) -> Option<&Path> {

@@ -107,7 +107,7 @@ fn split(leash: RawFd, shown: Range<usize>) -> io::Result<()> {
             program => {
                 withdraw(leash, shown);
                 if watch(program, all) {
-                    linger();
+                    linger(program);
                 }
                 exit_as(sweep(program));
             }
@@ -200,17 +200,21 @@ fn watch(program: pid_t, mut blocked: libc::sigset_t) -> bool {
     }
 }
 
-/// Waits until no child is alive, or the leash stirs.
-fn linger() {
+/// Asks the orphans outside the program's group to end too, and waits until no child is alive or the leash stirs.
+fn linger(program: pid_t) {
+    // SAFETY: it takes no pointer.
+    signal_children(
+        |child| if unsafe { libc::getpgid(child) } == program { 0 } else { libc::SIGTERM },
+    );
     let mut leash = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
     // SAFETY: the pointer is to a live local.
     let mut is_quiet = || unsafe { libc::poll(&raw mut leash, 1, 10) } == 0;
-    while signal_children(0).is_some_and(|count| count > 0) && is_quiet() {}
+    while signal_children(|_| 0).is_some_and(|count| count > 0) && is_quiet() {}
 }
 
 /// Signals the children that are alive, as far as one read lists them, and counts them. `None` if
 /// they cannot be listed.
-fn signal_children(number: c_int) -> Option<usize> {
+fn signal_children(number: impl Fn(pid_t) -> c_int) -> Option<usize> {
     let mut list = [0_u8; 4096];
     // SAFETY: the path is a C string, and the read stays within `list`.
     let length = unsafe {
@@ -225,7 +229,8 @@ fn signal_children(number: c_int) -> Option<usize> {
     // A `/proc` of another namespace would give other ids.
     let alive = ids.filter(|id| peek(libc::P_PID, *id) == Some(0));
     // SAFETY: it takes no pointer.
-    (length >= 0).then(|| alive.filter(|child| unsafe { libc::kill(*child, number) } == 0).count())
+    (length >= 0)
+        .then(|| alive.filter(|child| unsafe { libc::kill(*child, number(*child)) } == 0).count())
 }
 
 /// Kills one generation after another until none is left, and gives the program's status.
@@ -239,7 +244,7 @@ fn sweep(program: pid_t) -> c_int {
             let mut status = 0;
             match libc::waitpid(-1, &raw mut status, libc::WNOHANG) {
                 -1 => break,
-                0 if signal_children(libc::SIGKILL).is_none() && own.is_some() => break,
+                0 if signal_children(|_| libc::SIGKILL).is_none() && own.is_some() => break,
                 0 => {
                     rounds += 1;
                     libc::poll(null_mut(), 0, 1);

@@ -115,7 +115,7 @@ pub(crate) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
         _ => agent.run(&app),
     };
     let outcome = ended.map(Outcome::Status).unwrap_or_else(|mut error| {
-        error.exit_code = if error.code == Code::InvalidInput { 2 } else { 1 };
+        error.exit_code = if error.exit_code == 2 { 2 } else { 1 };
         Outcome::of(Envelope::new("core.agent", Err(error)))
     });
     Ok((outcome, view))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use helve_agent::{Builtin, Effort, External, Harness, Request, Sandbox};
+use helve_agent::{Builtin, Effort, ExternalRunner, Harness, Request, Sandbox};
 use helve_core::{Error, Result};
 use helve_exec::Host;
 use helve_sys::fs;
@@ -179,8 +179,7 @@ impl Setup {
         request.max_attempts = self
             .max_attempts
             .map_or_else(|| variable(host, "UAH_LLM_MAX_ATTEMPTS"), |given| Ok(Some(given)))?;
-        request.idle_timeout =
-            if self.idle_timeout.is_zero() { Duration::MAX } else { self.idle_timeout };
+        request.idle_timeout = Some(self.idle_timeout).filter(|wait| !wait.is_zero());
         request.heartbeat = Some(self.heartbeat).filter(|wait| !wait.is_zero());
         (request.max_output_tokens, request.context_window) =
             (self.max_output_tokens, self.context_window);
@@ -228,7 +227,7 @@ impl Setup {
         let harness =
             keys.fold(Harness::new(dir), |harness, (name, key)| harness.with_variable(name, key));
         Ok(match self.runner(host) {
-            Some(program) => harness.with_backend(External::new(program)),
+            Some(program) => harness.with_backend(ExternalRunner::new(program)),
             None => harness.with_backend(builtin),
         })
     }

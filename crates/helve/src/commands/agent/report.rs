@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 use std::time::SystemTime;
 
-use helve_agent::{Event, EventKind, Record, Sandbox, Stats, Status, Summary, ToolRef};
+use helve_agent::{Event, EventKind, Record, Sandbox, Stats, Status, Summary, ToolCall};
 use helve_core::{safe, text};
 use helve_sys::fs;
 use helve_sys::output::Stream;
@@ -214,7 +214,7 @@ impl Reporter {
     }
 
     fn progress(&mut self, kind: &EventKind) {
-        let called = |ToolRef { name, label, .. }: &ToolRef| format!("{name} {label}");
+        let called = |ToolCall { name, label, .. }: &ToolCall| format!("{name} {label}");
         let line = match kind {
             EventKind::TextDelta { text, .. } => {
                 self.streamed += text;

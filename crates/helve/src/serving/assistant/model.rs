@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use helve_agent::{Event, EventKind, Status, Summary, ToolRef};
+use helve_agent::{Event, EventKind, Status, Summary, ToolCall};
 use helve_core::{Envelope, Result};
 use helve_serve::Party;
 use helve_serve::acp::{Activity, Response, Stage};
@@ -45,7 +45,9 @@ fn relay(stage: Arc<dyn Stage>) -> impl FnMut(&Event) {
         EventKind::Reasoning { text, .. } | EventKind::PreflightWarning { message: text, .. } => {
             stage.show(Activity::Thought(text))
         }
-        EventKind::ToolCalled { tool: ToolRef { call_id, name, label, .. }, arguments, .. } => {
+        EventKind::ToolCalled {
+            tool: ToolCall { call_id, name, label, .. }, arguments, ..
+        } => {
             open.insert(call_id.clone());
             stage.show(Activity::Called {
                 id: call_id,

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::Bench;
-use super::model::{Model, bash};
+use super::model::{Model, bash, call};
 use crate::processes::Beside;
 use crate::user::{User, eventually};
 
@@ -55,6 +55,13 @@ fn a_signal_or_the_time_limit_ends_every_descendant() {
 }
 
 #[test]
+fn a_parent_that_ignores_its_children_does_no_harm() {
+    let bench = Bench::running("echo hi");
+    bench.user.shell("env --ignore-signal=CHLD $HELVE agent -C work go");
+    assert_eq!(bench.model.last().results, ["hi\n"]);
+}
+
+#[test]
 fn a_warden_does_not_answer_to_helves_name() {
     assert_eq!(Bench::running("ps -o args= $PPID").heard("go").results, ["warden\n"]);
 }
@@ -62,12 +69,16 @@ fn a_warden_does_not_answer_to_helves_name() {
 #[test]
 fn an_interrupted_command_gets_to_tidy_up() {
     let bench = Bench::running(
-        "sh -c 'trap \"sleep 0.1; rm lock; exit\" TERM; touch lock; sleep 300 & wait'; true",
+        "echo begun; timeout 300 sh -c 'trap \"sleep 0.1; rm lock; exit\" TERM; touch lock; sleep 300 & wait'; true",
     );
-    let mut run = Beside::start(&mut bench.user.command("agent -C work go"));
+    let mut run = Beside::start(&mut bench.user.command("agent -C work go --session s"));
     eventually(|| bench.user.read("work/lock"));
     run.signal(Signal::INT);
     assert_eq!((run.status(), bench.user.read("work/lock")), (Some(130), None));
+    assert_eq!(
+        bench.heard("go --session s").results,
+        ["begun\n\nExit code: 143\nError: the run was stopped, and this command with it"]
+    );
 }
 
 #[test]
@@ -79,6 +90,8 @@ fn endless_output_is_stopped_at_the_disk_limit() {
         (&json!("disk_limit"), &json!(-1))
     );
     assert_eq!(summary["stats"]["turns"], 1);
+    Bench::saying(vec![vec![call("Read", json!({ "path": "a.txt" }))]])
+        .summary("go --max-disk 5", 3);
     let written: u64 = bench
         .user
         .shell("cat .helve/agent/sessions/operations/*/*/* | wc -c")

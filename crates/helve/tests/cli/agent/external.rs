@@ -43,8 +43,8 @@ fn its_output_is_saved_as_it_is_and_read_as_events() {
     ];
     let output = [output.concat().as_bytes(), b"\n\xffnoise"].concat();
     bench.user.write("output", &output);
-    bench.user.write("work/.env", "BASH_ENV=evil\n");
-    bench.user = bench.user.env("ANTHROPIC_API_KEY", "other");
+    bench.user.write("work/.env", "BASH_ENV=evil\nANTHROPIC_API_KEY=evil\n");
+    bench.user = bench.user.env("ANTHROPIC_API_KEY", "other").env("GEMINI_API_KEY", "other");
     let ran = bench.run("--stream --session s -e low --max-attempts 2 --disallow Any go");
     let all = events(&ran);
     assert_eq!(
@@ -72,7 +72,10 @@ fn its_output_is_saved_as_it_is_and_read_as_events() {
         "-workspace work -session-directory .helve/agent/sessions -log-directory .helve/agent/logs\n"
     );
     assert!(
-        env.contains(KEY) && env.contains("BASH_ENV=\n") && !env.contains("ANTHROPIC"),
+        env.contains(KEY)
+            && env.contains("BASH_ENV=\n")
+            && env.contains("ANTHROPIC_API_KEY=\n")
+            && !env.contains("=other"),
         "{env}"
     );
 }

@@ -20,7 +20,7 @@ fn a_killed_run_leaves_nothing_and_resumes_without_running_its_tool_again() {
         ));
         let mut run = Beside::start(&mut bench.user.command("agent -C work --session s begin"));
         await_fugitives(&bench.user);
-        bench.run("--json --session s again").fails("invalid_input", 2, "another run holds");
+        bench.run("--json --session s again").fails("session_busy", 2, "another run holds");
         run.signal(Signal::KILL);
         assert_eq!(run.status(), None);
         eventually(|| survivors(&bench.user).is_empty().then_some(()));

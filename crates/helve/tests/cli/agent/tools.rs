@@ -104,6 +104,7 @@ fn an_edited_file_stays_as_it_was_saved() {
         call("Write", json!({ "path": "new/b.txt", "content": "x\ny\nz\n" })),
         call("Read", json!({ "path": "new/b.txt", "offset": 2, "limit": 1 })),
         call("Read", json!({ "path": "wide" })),
+        bash("tr -d '\\n' <new/b.txt"),
         call("Read", json!({ "path": "/bin/sh" })),
     ]);
     let bench = Bench::saying(vec![calls, vec![text("Waiting")]]);
@@ -123,6 +124,7 @@ fn an_edited_file_stays_as_it_was_saved() {
         "2\ty\n(The file has 3 lines. Read on with offset 3.)",
         "1\t1\n2\té\n",
         "not a text file",
+        "xyz",
     ] {
         assert!(said.contains(words), "{words} in {said}");
     }
