@@ -27,6 +27,17 @@ pub fn encoding(bytes: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Allow)
 }
 
+/// Encodes `text` with the byte order mark that `original` starts with, or else as plain UTF-8.
+pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
+    let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    match original {
+        [0xef, 0xbb, 0xbf, ..] => format!("\u{feff}{text}").into(),
+        [0xff, 0xfe, ..] => units.flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => units.flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
+    }
+}
+
 /// The first `max_chars` characters on one line, with `...` if more followed.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
     let mut chars =
@@ -81,6 +92,14 @@ mod tests {
         assert_eq!(decode(b"\xef\xbb\xbfcaf\xc3\xa9"), "café");
         assert_eq!(decode(b"\xff\xfec\0a\0f\0\xe9\0"), "café");
         assert_eq!(decode(b"un caf\xe9 tr\xe8s fort"), "un café très fort");
+    }
+
+    #[test]
+    fn encodes_by_the_mark_of_the_original() {
+        assert_eq!(encode_like("é", b"a"), b"\xc3\xa9");
+        assert_eq!(encode_like("é", b"\xef\xbb\xbfa"), b"\xef\xbb\xbf\xc3\xa9");
+        assert_eq!(encode_like("é", b"\xff\xfea\0"), b"\xff\xfe\xe9\0");
+        assert_eq!(encode_like("é", b"\xfe\xff\0a"), b"\xfe\xff\0\xe9");
     }
 
     #[test]

@@ -205,6 +205,7 @@ impl Program {
         });
         #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has a warden"))]
         let (name, mut remote) = (self.name.display(), Remote::default());
+        let cannot_start = |error| Error::config(format!("cannot start `{name}`: {error}"));
         if let Some(confinement) = &self.confinement {
             let command = command.command_mut();
             let is_blank =
@@ -216,10 +217,7 @@ impl Program {
             #[cfg(unix)]
             {
                 let leash = warden::Leash::attach(command, Arc::clone(confinement));
-                remote.leash =
-                    Some(leash.map_err(|error| {
-                        Error::config(format!("cannot start `{name}`: {error}"))
-                    })?);
+                remote.leash = Some(leash.map_err(cannot_start)?);
             }
         }
         if !remote.has_warden() {
@@ -245,7 +243,7 @@ impl Program {
                 Err(Error::config(format!("cannot start `{name}`: its interpreter is missing"))
                     .suggest("Check its `#!` line, and that its lines end with LF, not CRLF."))
             }
-            Err(error) => Err(Error::config(format!("cannot start `{name}`: {error}"))),
+            Err(error) => Err(cannot_start(error)),
         }
     }
 }
@@ -253,13 +251,13 @@ impl Program {
 impl Child {
     /// Feeds the program, and waits for it to end.
     pub async fn finish(mut self) -> Result<Output> {
-        let (name, limit) = (self.program.name.display().to_string(), self.program.stdout_limit);
+        let (name, limit) = (self.name(), self.program.stdout_limit);
         let (stdout_pipe, stderr_pipe) =
             (self.process.stdout().take(), self.process.stderr().take());
         let (mut stdout, mut stderr) = (Vec::new(), (Vec::new(), false));
         let collect = async {
             if let Some(pipe) = stdout_pipe {
-                pipe.take(limit + 1).read_to_end(&mut stdout).await.map_err(lost_track)?;
+                pipe.take(limit + 1).read_to_end(&mut stdout).await.map_err(lost_track(&name))?;
             }
             if stdout.len() as u64 <= limit {
                 return Ok(());
@@ -267,7 +265,7 @@ impl Child {
             let message = format!("`{name}` printed more than the limit of {}", text::size(limit));
             Err(Error::new(Code::ResponseTooLarge, message))
         };
-        let explain = async { keep_end(stderr_pipe, &mut stderr).await.map_err(lost_track) };
+        let explain = async { keep_end(stderr_pipe, &mut stderr).await.map_err(lost_track(&name)) };
         let status = self.attend(async { tokio::try_join!(collect, explain).map(drop) }).await?;
         let (stderr, has_lost_stderr) = stderr;
         Ok(Output { status, stdout, stderr, has_lost_stderr })
@@ -280,12 +278,20 @@ impl Child {
 
     /// As [`Child::finish`], with its output given to `sink` and none kept.
     pub async fn stream(mut self, sink: &Sink<'_>) -> Result<ExitStatus> {
+        let name = self.name();
         let pipes = (self.process.stdout().take(), self.process.stderr().take());
         let output = async {
-            tokio::try_join!(pump(pipes.0, Stream::Out, sink), pump(pipes.1, Stream::Err, sink))
-                .map(drop)
+            tokio::try_join!(
+                pump(&name, pipes.0, Stream::Out, sink),
+                pump(&name, pipes.1, Stream::Err, sink)
+            )
+            .map(drop)
         };
         self.attend(output).await
+    }
+
+    fn name(&self) -> String {
+        self.program.name.display().to_string()
     }
 
     /// Feeds the program while `output` reads it, until it has ended.
@@ -311,7 +317,7 @@ impl Child {
                 status
             }
         };
-        status.map_err(lost_track)
+        status.map_err(lost_track(&self.name()))
     }
 
     /// Waits for the program itself, then ends whatever it left running.
@@ -350,13 +356,18 @@ impl Drop for Child {
     }
 }
 
-fn lost_track(error: io::Error) -> Error {
-    Error::new(Code::IoError, format!("lost track of a program: {error}"))
+fn lost_track(name: &str) -> impl Fn(io::Error) -> Error {
+    move |error| Error::new(Code::IoError, format!("lost track of `{name}`: {error}"))
 }
 
-async fn pump(pipe: Option<impl AsyncRead + Unpin>, stream: Stream, sink: &Sink<'_>) -> Result<()> {
+async fn pump(
+    name: &str,
+    pipe: Option<impl AsyncRead + Unpin>,
+    stream: Stream,
+    sink: &Sink<'_>,
+) -> Result<()> {
     let (Some(mut pipe), mut bytes) = (pipe, Vec::with_capacity(32 << 10)) else { return Ok(()) };
-    while pipe.read_buf(&mut bytes).await.map_err(lost_track)? > 0 {
+    while pipe.read_buf(&mut bytes).await.map_err(lost_track(name))? > 0 {
         sink(stream, &bytes)?;
         bytes.clear();
     }

@@ -49,16 +49,13 @@ fn names_an_operation(app: &App, words: &[String]) -> bool {
 
 /// Reads a command line. An operation of the user's keeps its name, where a command has come to have it too.
 pub(crate) fn parse(words: &[OsString], env: &Environment) -> Result<Line, Stop> {
-    let pair = |at: usize| {
-        Some(vec![words[at].to_str()?.to_owned(), words.get(at + 1)?.to_str()?.to_owned()])
+    let is_own = |line: &Line| {
+        matches!(&line.command, Command::Operation(words)
+            if App::new(env.clone(), Globals::default()).is_ok_and(|app| names_an_operation(&app, words)))
     };
-    let is_own = |at: &usize| {
-        let app = App::new(env.clone(), Globals::default());
-        app.ok().zip(pair(*at)).is_some_and(|(app, pair)| names_an_operation(&app, &pair))
-    };
-    let own =
-        words.iter().position(|word| cli::YIELDING.iter().any(|name| word == name)).filter(is_own);
-    own.and_then(|at| cli::parse_as_operation(words, at)).map_or_else(|| cli::parse(words), Ok)
+    let at = words.iter().position(|word| cli::YIELDING.iter().any(|name| word == name));
+    let own = at.and_then(|at| cli::parse_as_operation(words, at)).filter(is_own);
+    own.map_or_else(|| cli::parse(words), Ok)
 }
 
 /// Runs a command, and says how its outcome is to be shown.

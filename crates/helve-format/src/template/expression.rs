@@ -240,7 +240,9 @@ impl Filter {
 
 impl Expression {
     pub(super) fn parse(source: &str, at: Position, reader: &Reader) -> Result<Self> {
-        reader.may_read_env.update(|may| may || Script::new(source).names.contains(&Name::Env));
+        if source.contains("env") && Script::new(source).names.contains(&Name::Env) {
+            reader.may_read_env.set(true);
+        }
         let mut parts = scan::split(source, b'|').into_iter();
         Ok(Self {
             source: source.trim().to_owned(),

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use async_trait::async_trait;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use helve_core::{Code, Effect, Error, Object, Param, ParamType, Result};
 use helve_exec::arguments::typed;
 use helve_exec::{Cx, Handler, Operation};
@@ -56,15 +56,11 @@ impl Document {
 
     /// `None` if its encoding lacks a character.
     fn encode(&self) -> Option<Vec<u8>> {
-        let units = self.text.encode_utf16();
-        let body = match self.encoding {
-            encoding if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
-            encoding if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
-            encoding => {
-                Some(encoding.encode(&self.text)).filter(|(.., is_lossy)| !is_lossy)?.0.into_owned()
-            }
-        };
-        Some([&*self.mark, &body].concat())
+        if !self.mark.is_empty() {
+            return Some(helve_core::text::encode_like(&self.text, &self.mark));
+        }
+        let (bytes, _, is_lossy) = self.encoding.encode(&self.text);
+        (!is_lossy).then(|| bytes.into_owned())
     }
 }
 

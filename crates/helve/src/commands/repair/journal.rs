@@ -61,7 +61,6 @@ struct Open {
 impl Open {
     fn new(host: &Host, id: &OpId) -> Result<Self> {
         let dir = host.home.path("repairs");
-        fs::create_dir(&dir, Audience::Owner)?;
         let (lock, path) = (
             Lock::acquire(&dir.join(".lock"))?,
             dir.join(id.site()).join(format!("{}.json", id.command())),

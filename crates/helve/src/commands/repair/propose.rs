@@ -5,6 +5,7 @@ use std::path::Path;
 use helve_adapter::mend::{Brief, Mender, Proposal};
 use helve_adapter::{Recording, memory_path};
 use helve_core::json::rows;
+use helve_core::text::encode_like;
 use helve_core::{Envelope, Error, OpId, Result};
 use helve_exec::Call;
 use helve_exec::har::Replay;
@@ -56,12 +57,8 @@ fn files(
         files.retain(|(path, _)| !path.ends_with(name));
         files.push((located.dir.join(name), bytes));
     }
-    let marked = format!("\u{feff}{}", proposal.text);
-    let bytes = match fs::read(&located.path, MAX_FILE_BYTES).as_deref() {
-        Ok([0xef, 0xbb, 0xbf, ..]) => marked.into(),
-        Ok([0xff, 0xfe, ..]) => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        Ok([0xfe, 0xff, ..]) => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        Ok(_) => proposal.text.clone().into(),
+    let bytes = match fs::read(&located.path, MAX_FILE_BYTES) {
+        Ok(original) => encode_like(&proposal.text, &original),
         Err(_) => located.adapter.revised(&proposal.text)?.portable_text()?.into(),
     };
     files.push((located.path.clone(), bytes));
