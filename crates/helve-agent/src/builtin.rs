@@ -1,6 +1,7 @@
 //! The built-in runner. One request is under way at a time, and tools run on meanwhile.
 
 mod compaction;
+mod past;
 mod session;
 mod tools;
 mod transcript;
@@ -18,8 +19,9 @@ use helve_sys::fs::{self, Audience};
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
+pub use self::past::{Entry, Listener};
 use self::session::Session;
-pub use self::tools::{CallerFor, Outcome, Toolset};
+pub use self::tools::{CallerFor, OWN_TOOLS, Outcome, Skill, Skills, Toolset};
 use self::tools::{Running, Tools};
 use self::transcript::Transcript;
 use crate::item::{CallStatus, Item};
@@ -49,13 +51,25 @@ pub struct Builtin {
     pub caller: Option<CallerFor>,
     /// Tools beside its own.
     pub toolset: Option<Arc<dyn Toolset>>,
+    /// Takes the place of the workspace's skills.
+    pub skills: Option<Skills>,
+    /// How many pictures, the newest, the model is shown again. Without it, all.
+    pub kept_images: Option<usize>,
+    /// What a new session starts from.
+    pub past: Arc<[Entry]>,
+    /// What the model is shown along with its task, which are not the user's words.
+    pub view: Option<Outcome>,
+    /// Who is told of each new part of the conversation.
+    pub listener: Option<Listener>,
+    /// Whether the run only compacts its session, and passes its prompt over.
+    pub only_compacts: bool,
 }
 
 #[async_trait]
 impl Backend for Builtin {
     fn check(&self, request: &Request) -> Result<()> {
         let more = self.toolset.iter().flat_map(|toolset| toolset.tools()).map(|tool| tool.name);
-        let names: Vec<_> = tools::NAMES.map(str::to_owned).into_iter().chain(more).collect();
+        let names: Vec<_> = OWN_TOOLS.map(str::to_owned).into_iter().chain(more).collect();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
         match request.disallowed_tools.iter().find(|name| !names.contains(&name.as_str())) {
             Some(name) => Err(Error::invalid_input(format!(
@@ -110,8 +124,9 @@ impl Builtin {
             idle_limit: request.idle_timeout.unwrap_or(Duration::MAX),
             session: job.session_id().to_owned(),
         };
-        let (tools, (session, transcript)) =
-            (Tools::new(job, caller, self.toolset.as_deref())?, Session::open(job)?);
+        let tools = Tools::new(job, caller, self.toolset.as_deref(), self.skills.as_ref())?;
+        let (session, mut transcript) = Session::open(job, &self.past, self.kept_images)?;
+        transcript.listener.clone_from(&self.listener);
         let mut conversation = Conversation {
             job,
             system: tools.instructions(),
@@ -121,10 +136,16 @@ impl Builtin {
             transcript,
             running: FuturesUnordered::new(),
         };
+        let work = async {
+            match self.only_compacts {
+                true => conversation.compact().await,
+                false => conversation.hold(self.view.as_ref()).await,
+            }
+        };
         let ended = tokio::select! {
             biased;
             () = job.interrupted() => Ok(130),
-            ended = conversation.hold() => ended.map(|()| 0),
+            ended = work => ended.map(|()| 0),
         };
         let Conversation { session, running, .. } = conversation;
         let mut ending =
@@ -170,7 +191,18 @@ impl Conversation<'_> {
         }
     }
 
-    async fn hold(&mut self) -> Result<()> {
+    async fn compact(&mut self) -> Result<()> {
+        if !self.transcript.has_past() {
+            return Err(Error::invalid_input("there is nothing to compact yet"));
+        }
+        // The turn takes in the results that have not been sent, whose calls are about to go.
+        self.record(Item::turn(&self.transcript.turn_id))?;
+        let report = |progress: Progress<'_>| announce(self.job, progress);
+        let item = compaction::compact(&mut self.client, &self.transcript, false, &report).await;
+        self.record(item.map_err(|fault| Error::new(Code::UpstreamError, fault.to_string()))?)
+    }
+
+    async fn hold(&mut self, view: Option<&Outcome>) -> Result<()> {
         let (request, mut settings) = (self.job.request(), control("settings", ""));
         if let Item::Input { payload, .. } = &mut settings {
             payload["Parameters"] = json!({ "ReasoningEffort": request.effort });
@@ -183,10 +215,14 @@ impl Conversation<'_> {
             .cloned()
             .chain(prompt)
             .try_for_each(|message| self.hear(message))?;
+        if let Some(view) = view {
+            self.record(self.tools.show(view)?)?;
+        }
         self.record(control("when_idle", ""))?;
         let mut silences = 0;
         loop {
             match (self.wait_for_news().await?, silences) {
+                _ if self.tools.is_done() => return Ok(()),
                 (true, _) => {}
                 (false, 0) => return Ok(()),
                 (false, 1) => self.record(control("heartbeat", SPEAK_UP))?,
@@ -213,6 +249,12 @@ impl Conversation<'_> {
             while let Some(message) = self.job.next_message().now_or_never() {
                 self.hear(message)?;
             }
+            if self.transcript.running_tools().any(|name| self.tools.is_sequential(name))
+                && let Some(status) = self.running.next().await
+            {
+                self.record(status)?;
+                continue;
+            }
             if self.transcript.is_addressed() || self.running.is_empty() {
                 return Ok(self.transcript.is_addressed() || self.transcript.has_results());
             }
@@ -233,17 +275,17 @@ impl Conversation<'_> {
     }
 
     async fn take_turn(&mut self) -> Result<()> {
-        let turn_id = new_id();
-        self.record(Item::Turn {
-            id: turn_id.clone(),
-            previous: self.transcript.turn_id.clone(),
-            kind: "regular".to_owned(),
-        })?;
+        self.record(Item::turn(&self.transcript.turn_id))?;
+        let turn_id = self.transcript.turn_id.clone();
         let (mut meanwhile, mut messages) = (Vec::new(), Vec::new());
         let (job, session, running) = (self.job, &self.session, &mut self.running);
         let answer = {
-            let prompt =
-                Prompt { system: &self.system, tools: &self.tools.definitions, messages: &[] };
+            let prompt = Prompt {
+                system: &self.system,
+                tools: &self.tools.definitions,
+                native: self.tools.native.as_ref(),
+                messages: &[],
+            };
             let mut answer = std::pin::pin!(respond(
                 job,
                 session,
@@ -286,11 +328,16 @@ impl Conversation<'_> {
             None => (![Response::COMPLETE, SUPERSEDED].contains(&&*response.stop))
                 .then(|| harness::cut_short(&response.stop)),
         };
+        let mut has_refused = false;
         for (call_id, name, arguments) in response.calls() {
             let begun = match &fault {
+                None if has_refused && self.tools.is_sequential(name) => {
+                    Err(tools::SKIPPED.to_owned())
+                }
                 Some(fault) => Err(format!("it was not run, since {fault}")),
                 None => self.tools.begin(turn_id, (call_id, name, arguments), self.running.len()),
             };
+            has_refused |= begun.is_err();
             match begun {
                 Ok((status, running)) => {
                     self.record(status).map(|()| self.running.push(running))?
@@ -312,6 +359,18 @@ fn refusal(turn_id: &str, call_id: &str, error: String) -> Item {
     }
 }
 
+fn announce(job: &Job, progress: Progress<'_>) {
+    job.announce(|turn| match progress {
+        Progress::Text(text) => EventKind::TextDelta { turn, text: text.to_owned() },
+        Progress::Retry { attempt, delay, fault } => EventKind::ModelRetry {
+            turn,
+            attempt,
+            delay_ms: millis(delay),
+            message: fault.to_string(),
+        },
+    });
+}
+
 /// The model's answer to the transcript, which is compacted first if it must be.
 async fn respond(
     job: &Job,
@@ -320,17 +379,7 @@ async fn respond(
     transcript: &mut Transcript,
     prompt: Prompt<'_>,
 ) -> Result<Result<Response, Fault>> {
-    let report = |progress: Progress<'_>| {
-        job.announce(|turn| match progress {
-            Progress::Text(text) => EventKind::TextDelta { turn, text: text.to_owned() },
-            Progress::Retry { attempt, delay, fault } => EventKind::ModelRetry {
-                turn,
-                attempt,
-                delay_ms: millis(delay),
-                message: fault.to_string(),
-            },
-        });
-    };
+    let report = |progress: Progress<'_>| announce(job, progress);
     let mut is_full =
         job.request().context_window.is_some_and(|window| compaction::is_due(transcript, window));
     for round in 0.. {

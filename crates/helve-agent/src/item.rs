@@ -48,7 +48,7 @@ pub(crate) enum Item {
     Input {
         #[serde(rename = "ID", default)]
         id: String,
-        /// `external` or `developer`, with text; or `control`.
+        /// `external` or `developer`, with text; `view`, with a [`Yield`]; or `control`.
         kind: String,
         #[serde(default)]
         payload: Value,
@@ -78,6 +78,17 @@ pub(crate) enum Item {
     },
     /// `text` takes the place of all that the model has been sent.
     Compaction { text: String, usage: Usage },
+}
+
+impl Item {
+    /// The turn after the one called `previous`.
+    pub(crate) fn turn(previous: &str) -> Self {
+        Self::Turn {
+            id: crate::new_id(),
+            previous: previous.to_owned(),
+            kind: "regular".to_owned(),
+        }
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ mod external;
 mod harness;
 mod item;
 mod job;
+mod mind;
 mod preflight;
 mod request;
 mod sandbox;
@@ -23,12 +24,15 @@ mod stats;
 mod summary;
 mod translate;
 
-pub use builtin::{Builtin, CallerFor, Outcome, Toolset};
+pub use builtin::{
+    Builtin, CallerFor, Entry, Listener, OWN_TOOLS, Outcome, Skill, Skills, Toolset,
+};
 pub use event::{Event, EventKind, Tokens, ToolCall};
 pub use external::ExternalRunner;
 pub use harness::{Backend, Harness, Run};
 pub use helve_model::{Effort, Image, Tool};
 pub use job::Job;
+pub use mind::{Ears, Errand, Mind, ToolChoice};
 pub use preflight::Finding;
 pub use request::{Message, Request, Role, Sandbox};
 pub use state::{Record, SessionLock};
@@ -45,7 +49,7 @@ pub fn credential_variables() -> impl Iterator<Item = &'static str> {
 }
 
 /// A random UUID.
-fn new_id() -> String {
+pub fn new_id() -> String {
     let word = helve_sys::random_word();
     format!("{}-{}-4{}-8{}-{}", &word[..8], &word[8..12], &word[13..16], &word[17..20], &word[20..])
 }

@@ -89,7 +89,8 @@ pub struct Request {
     /// The session to create or resume: ASCII letters, digits and `-`. Without it, a new one.
     pub session_id: Option<String>,
     /// `openai-codex` (the default), `openai`, `openrouter`, `fireworks`, `ollama`, `anthropic`,
-    /// `gemini`, or `chat` for any Chat Completions server.
+    /// `gemini`, `google`, `meta`, `xai`, `moonshotai`, `tzafon`, `yutori`, or `chat` for any Chat
+    /// Completions server.
     pub provider: String,
     /// The provider's name for the model. Only the first two providers have a default.
     pub model: Option<String>,

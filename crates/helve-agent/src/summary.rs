@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use helve_core::{Code, Error};
 use serde::{Deserialize, Serialize};
 
 use crate::{Sandbox, Stats};
@@ -112,6 +113,23 @@ impl Default for Summary {
             sandbox: None,
             answer: String::new(),
         }
+    }
+}
+
+impl Summary {
+    /// Why the run did not finish, if it did not.
+    pub fn failure(&self) -> Option<Error> {
+        let said = self.stats.errors.last().or(self.stats.failures.last());
+        let (code, why) = match self.status {
+            Status::Ok => return None,
+            Status::Interrupted => (Code::Cancelled, "the run was interrupted"),
+            Status::Timeout => (Code::LimitExceeded, "the run has reached its time limit"),
+            Status::DiskLimit => (Code::LimitExceeded, "the run has reached its disk limit"),
+            Status::Running | Status::Error => {
+                (Code::UpstreamError, said.map_or("the runner failed", String::as_str))
+            }
+        };
+        Some(Error::new(code, why))
     }
 }
 

@@ -29,7 +29,7 @@ use crate::lease::Tenure;
 use crate::page::Visit;
 use crate::provider::local::Running;
 use crate::provider::{Provider, Site};
-use crate::session::{Record, Slot};
+use crate::session::Record;
 use crate::verbs;
 use crate::wire::{Call, Greeting, Launch, PROTOCOL, Reply, Request};
 
@@ -90,6 +90,9 @@ impl Session {
             running.restore(&browser.cdp).await?;
         }
         let listener = launch.slot.as_ref().map(|_| Listener::bind(scratch.path())).transpose()?;
+        let earlier = launch.slot.as_ref().and_then(|slot| slot.read().ok()?);
+        let Record { transcript_path, model, .. } =
+            earlier.filter(Record::is_cuas).unwrap_or_default();
         let record = Record {
             version: Record::VERSION,
             name: launch.slot.as_ref().map(|slot| slot.name.clone()).unwrap_or_default(),
@@ -98,6 +101,8 @@ impl Session {
             socket: listener.as_ref().map_or("", Listener::address).to_owned(),
             scratch: scratch.path().to_owned(),
             ended: None,
+            transcript_path,
+            model,
             facts: provided.facts,
         };
         launch.slot.iter().try_for_each(|slot| slot.write(&record))?;
@@ -196,15 +201,14 @@ pub(crate) async fn serve(env: &Environment) {
     let ending = session.serve(first, &launch).await;
     // The record is settled while the socket still answers, so that no successor has begun.
     let is_missed = launch.idle_seconds.is_some() && launch.tenure.is_none();
-    session.record.ended = ending.as_ref().err().filter(|_| is_missed).cloned();
-    let is_own = |slot: &&Slot| {
-        slot.read().is_ok_and(|found| found.is_some_and(|r| r.pid == session.record.pid))
-    };
-    if let Some(slot) = launch.slot.as_ref().filter(is_own) {
+    if let Some(slot) = &launch.slot
+        && let Ok(Some(record)) = slot.read()
+        && record.pid == session.record.pid
+    {
         // If this fails, the next call still finds that nothing answers.
-        let _ = match session.record.ended {
-            Some(_) => slot.write(&session.record),
+        let _ = match ending.as_ref().err().filter(|_| is_missed).cloned() {
             None => fs::remove(&slot.path).map(drop),
+            ended => slot.write(&Record { ended, ..record }),
         };
     }
     drop(session.listener.take());

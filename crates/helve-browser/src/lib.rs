@@ -21,6 +21,7 @@ mod native_host;
 mod options;
 mod page;
 mod provider;
+mod seat;
 mod session;
 mod verbs;
 mod window;
@@ -31,11 +32,17 @@ use std::ffi::OsStr;
 use helve_sys::background;
 
 pub use helve_ui::Address;
+pub use helve_ui::recall::Memo;
 pub use helve_ui::trail::Aim;
 
 pub use cookies::{Harvest, read_cookies, remove_profile, sign_in, site_profile_dir};
 pub use lease::Lease;
-pub use verbs::{Manner, SITE, flag_takes_value, is_launch_param, manner, operation, operations};
+pub use seat::{Seat, Standing};
+pub use verbs::gesture::{Gesture, Glance, Spot};
+pub use verbs::{
+    Manner, SITE, flag_takes_value, is_launch_param, is_target, manner, operation, operations,
+    session_params,
+};
 pub use window::{Reply, Window};
 
 /// Runs one of the background processes, if that is what the program was started as, and

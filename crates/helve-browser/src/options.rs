@@ -233,14 +233,19 @@ impl Options {
         })
     }
 
-    /// The browser of a verb: a named session, the one that `browser start` started, or a new one.
-    pub(crate) async fn connect(&self, cx: &Cx) -> Result<Link> {
+    /// The session that is named, or else the one that `browser start` started, if it will do.
+    pub(crate) fn lasting(&self, host: &Host) -> Result<Option<Name>> {
         let wants_its_own = self.asked()?.is_some() || self.profile.is_some();
         let usual = || {
-            let is_started = !wants_its_own && Slot::named(cx.host(), &Name::usual()).path.exists();
+            let is_started = !wants_its_own && Slot::named(host, &Name::usual()).path.exists();
             is_started.then(Name::usual)
         };
-        let mut link = match self.named(cx.host())?.or_else(usual) {
+        Ok(self.named(host)?.or_else(usual))
+    }
+
+    /// The browser of a verb: a session that lasts, or else a new one.
+    pub(crate) async fn connect(&self, cx: &Cx) -> Result<Link> {
+        let mut link = match self.lasting(cx.host())? {
             Some(name) => self.join_named(cx, &name, Purpose::Verbs).await?,
             None => self.start(cx, Purpose::Verbs).await?,
         };

@@ -5,6 +5,7 @@ mod element;
 mod fill;
 mod guards;
 mod keyboard;
+mod locate;
 pub(crate) mod navigate;
 mod observe;
 pub(crate) mod pointer;
@@ -14,8 +15,8 @@ mod trail;
 mod tree;
 pub(crate) mod world;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use helve_core::{Code, Error, Result};
@@ -26,7 +27,9 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, timeout};
 
+pub(crate) use self::aim::Point;
 pub(crate) use self::element::{Element, Target};
+pub(crate) use self::locate::Viewport;
 pub(crate) use self::observe::Extent;
 use crate::browser::{Answer, Browser, Document, Lent, Tab};
 use crate::fault::{self, ANSWER_TIME};
@@ -45,6 +48,7 @@ pub(crate) struct Visit {
     is_recorded: bool,
     accepts_dialog: bool,
     has_sent_input: AtomicBool,
+    pressed_at: Mutex<Option<Point>>,
 }
 
 impl Visit {
@@ -72,12 +76,18 @@ impl Visit {
             is_recorded: call.is_recorded,
             accepts_dialog: call.accepts_dialog,
             has_sent_input: AtomicBool::new(false),
+            pressed_at: Mutex::default(),
         })
     }
 
     /// The time until a wait should give up, so that it can still say what it waited for.
     pub(crate) fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now() + Duration::from_millis(100))
+    }
+
+    /// Where in the window this call last pressed a button of the mouse.
+    pub(crate) fn pressed_at(&self) -> Option<Point> {
+        *self.pressed_at.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn notice(&self, notice: String) {

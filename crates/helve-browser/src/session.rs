@@ -77,6 +77,12 @@ pub(crate) struct Record {
     /// Why it ended, if it did so by itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ended: Option<String>,
+    /// The file of the conversation that a model has had in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) transcript_path: Option<PathBuf>,
+    /// That model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<String>,
     #[serde(flatten)]
     pub(crate) facts: Facts,
 }

@@ -11,6 +11,7 @@ mod evidence;
 mod files;
 pub(crate) mod fill;
 mod find;
+pub(crate) mod gesture;
 pub(crate) mod logs;
 mod native_host;
 pub(crate) mod open;
@@ -41,7 +42,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use self::params::{choice, count, flag, needed, optional, shared_params, switch, target, words};
-pub use self::params::{flag_takes_value, is_launch_param};
+pub use self::params::{flag_takes_value, is_launch_param, session_params};
 use crate::link::Link;
 use crate::options::Options;
 use crate::page::Visit;
@@ -90,6 +91,8 @@ const ENTRIES: &[Entry] = &[
     Entry::task::<crate::cookies::Get>(),
     Entry::task::<crate::cookies::Set>(),
     Entry::task::<crate::cookies::AwaitLogin>(),
+    Entry::task::<gesture::Gesture>(),
+    Entry::task::<gesture::Glance>(),
     Entry::task::<logs::Replies>(),
     Entry::task::<logs::Body>(),
     Entry::task::<press::Type>(),
@@ -331,6 +334,11 @@ pub fn operation(name: &str) -> Option<Operation> {
 /// How the verb called `name` is shown.
 pub fn manner(name: &str) -> Option<Manner> {
     Entry::named(name)?.verb.map(|(_, manner)| manner)
+}
+
+/// Whether a word names an element as a verb takes one: by a ref, a selector or an address.
+pub fn is_target(word: &str) -> bool {
+    crate::page::Target::try_from(word.to_owned()).is_ok()
 }
 
 /// The contract of `open`.

@@ -142,6 +142,15 @@ pub struct Rules {
 }
 
 impl Param {
+    /// Whether `word` is a flag that takes a value, or `None` if it is no flag of these.
+    pub fn flag_takes_value(params: &[Self], word: &str) -> Option<bool> {
+        let is_it = |param: &&Self| {
+            word.strip_prefix("--").is_some_and(|long| long == param.flag() || long == param.name)
+                || param.short.is_some_and(|short| word == format!("-{short}"))
+        };
+        params.iter().find(is_it).map(|param| param.ty != ParamType::Bool)
+    }
+
     /// The argument that holds a request's whole body.
     pub const BODY: &str = "body";
 

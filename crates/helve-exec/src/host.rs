@@ -117,6 +117,8 @@ impl Host {
             "results",
             "browser/sessions",
             "browser/extension",
+            "browser/descriptions",
+            "models.yaml",
         ];
         let own = own.into_iter().flat_map(|name| self.home.readable(name));
         let records =

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use helve_core::text::{excerpt, hex, size};
 use helve_core::{Code, Error, Result};
 use helve_exec::web::{self, Method, Request, Transport, Url};
@@ -87,6 +87,11 @@ fn unreached(error: &Error) -> Fault {
     }
 }
 
+fn too_long() -> Fault {
+    let limit = size(MAX_STREAM_BYTES as u64);
+    Fault::lasting("response_too_large", format!("the response is over the limit of {limit}"))
+}
+
 impl Client {
     /// A client that takes its key and its proxy from `env`.
     pub fn new(settings: Settings, env: Environment) -> Self {
@@ -143,7 +148,10 @@ impl Client {
             prompt,
             origin: &origin,
             cache_key: &hex(&Sha256::digest(&self.settings.session)),
-            effort: Some(self.settings.effort).filter(|_| !self.concessions.omits_effort),
+            effort: provider
+                .habits
+                .nearest(self.settings.effort)
+                .filter(|_| !self.concessions.omits_effort),
             concessions: &self.concessions,
         };
         let request = request(&ask, credential).map_err(|error| unreached(&error))?;
@@ -152,7 +160,12 @@ impl Client {
         if !reply.status.is_success() {
             return Err(refusal(&request, &mut reply).await);
         }
-        let mut response = self.read(reply, &mut *provider.protocol.reader(), report).await?;
+        let reader = &mut *provider.protocol.reader();
+        let kind = reply.headers.get("content-type").map(|it| it.as_bytes()).unwrap_or_default();
+        let mut response = match kind.starts_with(b"application/json") {
+            true => self.read_whole(reply, reader, report).await?,
+            false => self.read(reply, reader, report).await?,
+        };
         response.origin = origin;
         // llama.cpp calls a response complete that it has cut short.
         let is_cut = self
@@ -173,6 +186,39 @@ impl Client {
         )
     }
 
+    /// Reads a reply that says that it is JSON, as a service that does not stream sends.
+    async fn read_whole(
+        &self,
+        mut reply: web::Response,
+        reader: &mut dyn Reader,
+        report: &(dyn Fn(Progress<'_>) + Sync),
+    ) -> Result<Response, Fault> {
+        let mut bytes = Vec::new();
+        while let Some(piece) = timeout(self.settings.idle_limit, reply.body.next())
+            .await
+            .map_err(|_| self.stalled())?
+        {
+            bytes.extend_from_slice(&piece.map_err(|error| unreached(&error))?);
+            if bytes.len() > MAX_STREAM_BYTES {
+                return Err(too_long());
+            }
+            // Some servers say so of a stream too.
+            if !matches!(bytes.trim_ascii_start(), [] | [b'{', ..]) {
+                reply.body = Box::pin(stream::iter([Ok(bytes.into())]).chain(reply.body));
+                return self.read(reply, reader, report).await;
+            }
+        }
+        let protocol = self.settings.provider.protocol;
+        let event = serde_json::from_slice(&bytes).ok().and_then(|it| protocol.as_event(it));
+        reader.read(event.ok_or_else(|| ended_early(&bytes))?, &|_| {})?;
+        let response = reader.finish();
+        Some(response.text())
+            .iter()
+            .filter(|it| !it.is_empty())
+            .for_each(|it| report(Progress::Text(it)));
+        Ok(response)
+    }
+
     /// Reads as far as the last event of a response, which may be short of the stream's end.
     async fn read(
         &self,
@@ -187,15 +233,6 @@ impl Client {
                 Ok(Some(Ok(bytes))) => {
                     total += bytes.len();
                     start.extend(bytes.iter().take(2000 - start.len()));
-                    let too_long = || {
-                        Fault::lasting(
-                            "response_too_large",
-                            format!(
-                                "the response is over the limit of {}",
-                                size(MAX_STREAM_BYTES as u64)
-                            ),
-                        )
-                    };
                     (parser.feed(&bytes), (total > MAX_STREAM_BYTES).then(too_long))
                 }
                 Ok(Some(Err(error))) => (Vec::new(), Some(unreached(&error))),
@@ -227,10 +264,14 @@ fn request(ask: &Ask<'_>, credential: &Credential) -> Result<Request> {
     url.set_path(&protocol.path(url.path().trim_end_matches('/'), &ask.settings.model));
     let mut request = Request::new(Method::POST, url);
     request.set_header("content-type", "application/json")?;
-    request.set_header("accept", "text/event-stream")?;
+    let mut body = protocol.body(ask);
+    ask.prompt.native.iter().flat_map(|it| &it.fields).for_each(|(key, it)| body[key] = it.clone());
+    let is_whole = body["stream"] == false;
+    request
+        .set_header("accept", if is_whole { "application/json" } else { "text/event-stream" })?;
     request.set_header("user-agent", concat!("helve/", env!("CARGO_PKG_VERSION")))?;
     protocol.address(&mut request, ask, credential)?;
-    request.body = serde_json::to_vec(&protocol.body(ask)).ok().map(Into::into);
+    request.body = serde_json::to_vec(&body).ok().map(Into::into);
     Ok(request)
 }
 

@@ -69,5 +69,10 @@ pub(crate) fn credential(env: &Environment) -> Result<Credential, String> {
     let expires = claims["exp"]
         .as_f64()
         .and_then(|at| UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(at).ok()?));
-    Ok(Credential { account: account.or(claimed.map(str::to_owned)), secret: Some(token), expires })
+    Ok(Credential {
+        account: account.or(claimed.map(str::to_owned)),
+        secret: Some(token),
+        expires,
+        is_oauth: false,
+    })
 }

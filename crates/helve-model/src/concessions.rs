@@ -9,6 +9,8 @@ use crate::{Fault, Input, Message, Part, Prompt};
 pub(crate) struct Concessions {
     pub(crate) omits_effort: bool,
     pub(crate) omits_images: bool,
+    /// Whether built-in tools that need a beta go as functions.
+    pub(crate) omits_beta: bool,
     /// Whether the limit of a response goes by its newer name.
     pub(crate) renames_limit: bool,
     /// The responses whose reasoning no longer holds, as when it was signed under another system prompt.
@@ -33,8 +35,20 @@ impl Concessions {
             .messages
             .iter()
             .any(|it| matches!(it, Message::User(inputs) if inputs.iter().any(has_image)));
+        let is_about_beta = prompt.native.is_some_and(|native| {
+            let kind = native.declaration.as_ref().and_then(|it| it["type"].as_str());
+            let signs: Vec<_> = native
+                .beta
+                .into_iter()
+                .chain(kind)
+                .chain(["beta", "browser tool", "browser use"])
+                .collect();
+            native.beta.is_some()
+                && matches!(fault.status, Some(400 | 403 | 404))
+                && fault.mentions(&signs)
+        });
         !fault.is_context_full
-            && ((is_about(&["signature", "encrypted", "thinking block", "`thinking` block"]) && self.disown(prompt))
+            && ((is_about_beta && first(&mut self.omits_beta)) || (is_about(&["signature", "encrypted", "thinking block", "`thinking` block"]) && self.disown(prompt))
                 || (is_about(&["max_completion_tokens"]) && first(&mut self.renames_limit))
                 || (is_about(&["effort", "encrypted", "reasoning", "thinking"]) && first(&mut self.omits_effort))
                 // Refusals of an image have every wording.

@@ -9,7 +9,11 @@ helve_core::words! {
     #[derive(Default)]
     #[non_exhaustive]
     pub enum Effort {
-        /// The least.
+        /// Not at all, or else as little as it can.
+        Off = "off",
+        /// Hardly.
+        Minimal = "minimal",
+        /// A little.
         Low = "low",
         /// More.
         Medium = "medium",
@@ -39,6 +43,19 @@ pub struct Tool {
     pub description: String,
     /// The JSON Schema of its arguments.
     pub parameters: Value,
+}
+
+/// Tools that a provider has built in, and its models are trained on.
+#[derive(Clone, Debug, Default)]
+pub struct Native {
+    /// The tools of the prompt that it stands for.
+    pub covers: Vec<String>,
+    /// What goes into the request's list of tools in their place, if anything.
+    pub declaration: Option<Value>,
+    /// What goes into the request beside that list.
+    pub fields: helve_core::Object,
+    /// The beta that it needs. If that is refused, the tools are sent as functions.
+    pub beta: Option<&'static str>,
 }
 
 /// A picture.
@@ -100,6 +117,8 @@ pub struct Prompt<'a> {
     pub system: &'a str,
     /// What the model can call.
     pub tools: &'a [Tool],
+    /// Those of them that its provider has built in.
+    pub native: Option<&'a Native>,
     /// The conversation.
     pub messages: &'a [Message],
 }
@@ -171,7 +190,8 @@ impl From<Part> for Item {
 }
 
 impl Part {
-    pub(crate) fn text(text: impl Into<String>) -> Self {
+    /// Text whose phase its service has not said.
+    pub fn text(text: impl Into<String>) -> Self {
         Self::Message {
             role: "assistant".to_owned(),
             text: text.into(),
@@ -180,7 +200,8 @@ impl Part {
         }
     }
 
-    pub(crate) fn thought(summary: &str, raw: Value) -> Self {
+    /// A thought, and what a person can read of it.
+    pub fn thought(summary: &str, raw: Value) -> Self {
         Self::Reasoning {
             summary: Vec::from_iter((!summary.is_empty()).then(|| summary.to_owned())),
             raw,
@@ -257,7 +278,7 @@ impl Response {
     pub const COMPLETE: &str = "complete";
 
     /// The `stop` of one that was cut at its size limit.
-    pub(crate) const TRUNCATED: &str = "max_output_tokens";
+    pub const TRUNCATED: &str = "max_output_tokens";
 
     /// The `stop` of one that the model declined.
     pub(crate) const REFUSED: &str = "refusal";

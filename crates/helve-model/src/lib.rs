@@ -1,4 +1,4 @@
-//! One way to ask a language model, over four wire protocols.
+//! One way to ask a language model, whatever its wire protocol.
 //!
 //! A conversation is kept in the terms of no protocol. What only its own model can read, such
 //! as signed or encrypted reasoning, is kept beside that, and goes back to that model unchanged.
@@ -10,12 +10,14 @@ mod conversation;
 mod fault;
 mod protocol;
 mod provider;
+mod roster;
 mod sse;
 
 pub use client::{Client, Progress, Settings};
 pub use conversation::{
-    Effort, Failure, Image, Input, Item, Message, Part, Prompt, Response, Tool, ToolResult, Usage,
-    nullable,
+    Effort, Failure, Image, Input, Item, Message, Native, Part, Prompt, Response, Tool, ToolResult,
+    Usage, nullable,
 };
 pub use fault::Fault;
 pub use provider::{Credential, Provider};
+pub use roster::{Model, Roster, Vocabulary};

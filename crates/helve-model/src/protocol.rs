@@ -3,8 +3,11 @@
 
 mod chat;
 mod gemini;
+mod interactions;
 mod messages;
 mod responses;
+mod tzafon;
+mod yutori;
 
 use helve_core::Result;
 use helve_exec::web::Request;
@@ -13,11 +16,16 @@ use serde_json::Value;
 
 pub(crate) use self::chat::Chat;
 pub(crate) use self::gemini::Gemini;
+pub(crate) use self::interactions::Interactions;
 pub(crate) use self::messages::Messages;
 pub(crate) use self::responses::Responses;
+pub(crate) use self::tzafon::Tzafon;
+pub(crate) use self::yutori::Yutori;
 use crate::concessions::Concessions;
 use crate::conversation::repaired;
-use crate::{Credential, Effort, Fault, Image, Prompt, Response, Settings, ToolResult};
+use crate::{
+    Credential, Effort, Fault, Image, Native, Prompt, Response, Settings, Tool, ToolResult,
+};
 
 /// What stands for a picture, to a model that takes none.
 const UNSEEN: &str = "[an image, which this model cannot see]";
@@ -37,6 +45,24 @@ impl Ask<'_> {
     fn owns(&self, response: &Response) -> bool {
         (response.origin.is_empty() || response.origin == self.origin)
             && !self.concessions.disowned.contains(&response.id)
+    }
+
+    /// The provider's own tools, unless it has turned those down.
+    fn native(&self) -> Option<&Native> {
+        self.prompt.native.filter(|_| !self.concessions.omits_beta)
+    }
+
+    /// The request's list of tools, with each function as `function` writes it.
+    fn tools(&self, function: fn(&Tool) -> Value) -> Option<Vec<Value>> {
+        let native = self.native();
+        let is_function = |tool: &&Tool| native.is_none_or(|it| !it.covers.contains(&tool.name));
+        let functions = self.prompt.tools.iter().filter(is_function).map(function);
+        unless_empty(native.and_then(|it| it.declaration.clone()).into_iter().chain(functions))
+    }
+
+    /// Whether the request must say that calls are to come one at a time.
+    fn is_serial(&self) -> bool {
+        self.settings.provider.habits.is_serial && !self.prompt.tools.is_empty()
     }
 
     /// A picture as `shown` writes it, or else a remark as `said` does.
@@ -62,6 +88,11 @@ pub(crate) trait Protocol: Sync {
     fn body(&self, ask: &Ask<'_>) -> Value;
 
     fn reader(&self) -> Box<dyn Reader>;
+
+    /// The one event that stands for a reply which has come whole, if that is a response.
+    fn as_event(&self, _reply: Value) -> Option<Value> {
+        None
+    }
 }
 
 /// Gathers one response.
@@ -116,6 +147,16 @@ fn as_aside(text: &str) -> String {
 /// What goes ahead of a result's pictures, where they cannot be in the result.
 fn caption(result: &ToolResult) -> String {
     format!("The image of the call {}:", result.call_id)
+}
+
+/// An effort as OpenAI's protocols spell it.
+fn spoken(effort: Effort) -> &'static str {
+    if effort == Effort::Off { "none" } else { effort.as_str() }
+}
+
+/// Takes a key out of an object.
+fn withdraw(object: &mut Value, key: &str) -> Option<Value> {
+    object.as_object_mut()?.shift_remove(key)
 }
 
 /// Sets `key` if there is a value for it.

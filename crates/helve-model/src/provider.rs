@@ -6,19 +6,50 @@ use helve_core::{Error, Result, spelling};
 use helve_exec::web::{self, Url};
 use helve_sys::Environment;
 
-use crate::codex;
-use crate::protocol::{Chat, Gemini, Messages, Protocol, Responses};
+use crate::protocol::{Chat, Gemini, Interactions, Messages, Protocol, Responses, Tzafon, Yutori};
+use crate::{Effort, codex};
 
 /// The variable that holds the key of any provider, ahead of that provider's own.
-const ANY_KEY: &str = "UAH_LLM_API_KEY";
+pub(crate) const ANY_KEY: &str = "UAH_LLM_API_KEY";
+/// The one variable that holds a token of OAuth's, and no key.
+pub(crate) const OAUTH_TOKEN: &str = "ANTHROPIC_OAUTH_TOKEN";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Login {
+pub(crate) enum Login {
     None,
     Optional,
     /// The first of these variables that is set.
     Key(&'static [&'static str]),
     Codex,
+}
+
+/// How a service differs from others that speak its protocol.
+pub(crate) struct Habits {
+    /// The efforts that it takes, from the least.
+    efforts: &'static [Effort],
+    /// Whether its models are to make one call a turn.
+    pub(crate) is_serial: bool,
+    /// Whether it is asked for its reasoning, encrypted.
+    pub(crate) encrypts: bool,
+    /// Whether a picture goes inside its tool's message, though the protocol takes only text there.
+    pub(crate) shows_results: bool,
+}
+
+impl Habits {
+    const USUAL: Self = {
+        use Effort::{ExtraHigh, High, Low, Max, Medium, Minimal, Off};
+        let efforts = &[Off, Minimal, Low, Medium, High, ExtraHigh, Max];
+        Self { efforts, is_serial: false, encrypts: true, shows_results: false }
+    };
+
+    const fn thinking(efforts: &'static [Effort]) -> Self {
+        Self { efforts, ..Self::USUAL }
+    }
+
+    /// The least effort that it takes which is enough, or else its most.
+    pub(crate) fn nearest(&self, effort: Effort) -> Option<Effort> {
+        self.efforts.iter().find(|it| **it >= effort).or(self.efforts.last()).copied()
+    }
 }
 
 /// A service that models are asked through.
@@ -28,8 +59,9 @@ pub struct Provider {
     /// The model that it is asked for when none is named.
     pub default_model: Option<&'static str>,
     base_url: Option<&'static str>,
-    login: Login,
+    pub(crate) login: Login,
     pub(crate) protocol: &'static dyn Protocol,
+    pub(crate) habits: Habits,
 }
 
 const fn provider(
@@ -38,67 +70,70 @@ const fn provider(
     base_url: &'static str,
     login: Login,
 ) -> Provider {
-    Provider { name, default_model: None, base_url: Some(base_url), login, protocol }
+    let (default_model, base_url) = (None, Some(base_url));
+    Provider { name, default_model, base_url, login, protocol, habits: Habits::USUAL }
 }
 
-static PROVIDERS: [Provider; 8] = [
-    Provider {
-        default_model: Some("gpt-6-sol"),
-        ..provider(
-            Provider::CODEX,
-            &Responses,
-            "https://chatgpt.com/backend-api/codex",
-            Login::Codex,
-        )
-    },
-    Provider {
-        default_model: Some("gpt-6-astra"),
-        ..provider(
-            "openai",
-            &Responses,
-            "https://api.openai.com/v1",
-            Login::Key(&["OPENAI_API_KEY"]),
-        )
-    },
-    provider(
-        Provider::OPENROUTER,
-        &Responses,
-        "https://openrouter.ai/api/v1",
-        Login::Key(&["OPENROUTER_API_KEY"]),
-    ),
-    provider(
-        "fireworks",
-        &Responses,
-        "https://api.fireworks.ai/inference/v1",
-        Login::Key(&["FIREWORKS_API_KEY"]),
-    ),
-    provider("ollama", &Responses, "http://localhost:11434/v1", Login::None),
-    provider(
-        "anthropic",
-        &Messages,
-        "https://api.anthropic.com",
-        Login::Key(&["ANTHROPIC_API_KEY"]),
-    ),
-    provider(
-        "gemini",
-        &Gemini,
-        "https://generativelanguage.googleapis.com",
-        Login::Key(&["GEMINI_API_KEY", "GOOGLE_API_KEY"]),
-    ),
-    Provider {
-        name: "chat",
-        default_model: None,
-        base_url: None,
-        login: Login::Optional,
-        protocol: &Chat,
-    },
-];
+const GOOGLE: &str = "https://generativelanguage.googleapis.com";
+
+#[rustfmt::skip]
+static PROVIDERS: [Provider; 14] = {
+    use Effort::{ExtraHigh, High, Low, Max, Medium, Minimal, Off};
+    use Login::Key;
+    const OPENAI: Habits = Habits::thinking(&[Off, Low, Medium, High, ExtraHigh, Max]);
+    [
+        Provider {
+            default_model: Some("gpt-6-sol"),
+            habits: OPENAI,
+            ..provider(Provider::CODEX, &Responses, "https://chatgpt.com/backend-api/codex", Login::Codex)
+        },
+        Provider {
+            default_model: Some("gpt-6-astra"),
+            habits: OPENAI,
+            ..provider("openai", &Responses, "https://api.openai.com/v1", Key(&["OPENAI_API_KEY"]))
+        },
+        provider(Provider::OPENROUTER, &Responses, "https://openrouter.ai/api/v1", Key(&["OPENROUTER_API_KEY"])),
+        provider("fireworks", &Responses, "https://api.fireworks.ai/inference/v1", Key(&["FIREWORKS_API_KEY"])),
+        provider("ollama", &Responses, "http://localhost:11434/v1", Login::None),
+        provider("anthropic", &Messages, "https://api.anthropic.com", Key(&["ANTHROPIC_API_KEY", OAUTH_TOKEN])),
+        Provider {
+            habits: Habits::thinking(&[Minimal, Low, Medium, High]),
+            ..provider("gemini", &Gemini, GOOGLE, Key(&["GEMINI_API_KEY", "GOOGLE_API_KEY"]))
+        },
+        Provider {
+            habits: Habits::thinking(&[Minimal, Low, Medium, High]),
+            ..provider("google", &Interactions, GOOGLE, Key(&["GOOGLE_API_KEY", "GEMINI_API_KEY"]))
+        },
+        Provider {
+            habits: Habits { is_serial: true, encrypts: false, ..Habits::thinking(&[Minimal, Low, Medium, High, ExtraHigh]) },
+            ..provider("meta", &Responses, "https://api.meta.ai/v1", Key(&["META_API_KEY"]))
+        },
+        Provider {
+            habits: Habits { is_serial: true, ..Habits::thinking(&[Low, Medium, High]) },
+            ..provider("xai", &Responses, "https://api.x.ai/v1", Key(&["XAI_API_KEY"]))
+        },
+        Provider {
+            habits: Habits { is_serial: true, ..Habits::thinking(&[Low, High, Max]) },
+            ..provider("moonshotai", &Chat, "https://api.moonshot.ai/v1", Key(&["MOONSHOT_API_KEY"]))
+        },
+        Provider {
+            habits: Habits::thinking(&[]),
+            ..provider("tzafon", &Tzafon, "https://api.tzafon.ai", Key(&["TZAFON_API_KEY"]))
+        },
+        Provider {
+            habits: Habits { shows_results: true, ..Habits::thinking(&[]) },
+            ..provider("yutori", &Yutori, "https://api.yutori.com/v1", Key(&["YUTORI_API_KEY"]))
+        },
+        Provider { base_url: None, ..provider("chat", &Chat, "", Login::Optional) },
+    ]
+};
 
 /// What proves to a provider who is asking.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Credential {
     pub(crate) secret: Option<String>,
     pub(crate) account: Option<String>,
+    pub(crate) is_oauth: bool,
     /// When it ends, if it says.
     pub expires: Option<SystemTime>,
 }
@@ -128,10 +163,7 @@ impl Provider {
 
     /// The variables that any provider takes a credential from.
     pub fn all_variables() -> impl Iterator<Item = &'static str> {
-        PROVIDERS
-            .iter()
-            .flat_map(Self::variables)
-            .chain(["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"])
+        PROVIDERS.iter().flat_map(Self::variables).chain(["ANTHROPIC_AUTH_TOKEN"])
     }
 
     /// Its credential, or why there is none.
@@ -148,6 +180,7 @@ impl Provider {
             }
             (_, secret) => Ok(Credential {
                 secret: secret.map(|(_, key)| key.to_owned()),
+                is_oauth: secret.is_some_and(|(name, _)| name == OAUTH_TOKEN),
                 ..Credential::default()
             }),
         }

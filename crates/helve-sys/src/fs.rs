@@ -82,9 +82,14 @@ pub fn size(path: &Path) -> Option<u64> {
     fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len())
 }
 
-/// How long ago a file was written, or `None` if there is none.
+/// When a file was written, or `None` if there is none.
+pub fn modified(path: &Path) -> Option<std::time::SystemTime> {
+    fs::metadata(path).ok()?.modified().ok()
+}
+
+/// How long ago that was.
 pub fn age(path: &Path) -> Option<Duration> {
-    Some(fs::metadata(path).ok()?.modified().ok()?.elapsed().unwrap_or_default())
+    Some(modified(path)?.elapsed().unwrap_or_default())
 }
 
 /// Removes the files of a folder that are at least `limit` old, as far as it can, and

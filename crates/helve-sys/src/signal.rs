@@ -39,7 +39,16 @@ pub(crate) mod unix {
     impl Interrupts {
         /// Starts catching. Call it inside a runtime, once per process.
         pub fn catch() -> Self {
-            let wanted = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].into_iter();
+            Self::of(&[libc::SIGINT, libc::SIGTERM, libc::SIGHUP])
+        }
+
+        /// The same with SIGQUIT, for a program that has a terminal to restore.
+        pub fn catch_with_quit() -> Self {
+            Self::of(&[libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT])
+        }
+
+        fn of(wanted: &[i32]) -> Self {
+            let wanted = wanted.iter().copied();
             let listen = |number| Some((number, signal(SignalKind::from_raw(number)).ok()?));
             Self { signals: wanted.filter(|&n| !is_ignored(n)).filter_map(listen).collect() }
         }
@@ -71,6 +80,11 @@ impl Interrupts {
     /// Starts catching. Call it inside a runtime, once per process.
     pub fn catch() -> Self {
         Self {}
+    }
+
+    /// The same, since there is no SIGQUIT here.
+    pub fn catch_with_quit() -> Self {
+        Self::catch()
     }
 
     /// Waits for a request to stop.

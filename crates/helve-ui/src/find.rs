@@ -16,7 +16,7 @@ const SHOWN: usize = 20;
 const MAX_NAME_CHARS: usize = 300;
 
 /// Words of a query that say only that a field is wanted.
-const FILLER: &[&str] = &[
+pub(crate) const FILLER: &[&str] = &[
     "area", "bar", "box", "button", "checkbox", "dropdown", "field", "for", "form", "input",
     "list", "menu", "my", "of", "radio", "select", "text", "textarea", "textbox", "the", "your",
 ];
@@ -41,7 +41,7 @@ fn is_unspaced(c: char) -> bool {
 }
 
 /// Words in lower case. Unspaced text gives its characters and their pairs.
-fn words(text: &str) -> Vec<String> {
+pub(crate) fn words(text: &str) -> Vec<String> {
     let chars: Vec<_> = text.to_lowercase().chars().collect();
     let mut words = Vec::new();
     for run in chars.split(|c| !c.is_alphanumeric()) {

@@ -9,6 +9,7 @@ pub mod find;
 pub mod keys;
 pub mod plan;
 pub mod readback;
+pub mod recall;
 mod refs;
 pub mod snapshot;
 pub mod trail;

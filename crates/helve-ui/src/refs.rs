@@ -210,7 +210,7 @@ impl Minter<'_> {
     }
 
     /// The ref of one piece of the text at `at`.
-    pub(crate) fn mint_piece(&mut self, at: usize, handle: Handle) -> Ref {
+    pub fn mint_piece(&mut self, at: usize, handle: Handle) -> Ref {
         let Refs { numbers, known, by_handle, clock } = &mut *self.refs;
         let reference =
             *by_handle.entry(handle).or_insert_with(|| Ref(numbers.fetch_add(1, Relaxed) + 1));

@@ -159,7 +159,8 @@ impl Node {
         self.is_field() || OTHER_CONTROLS.contains(&self.role.as_str())
     }
 
-    pub(crate) fn is_interactive(&self) -> bool {
+    /// Whether it takes input, by its role or by its cursor.
+    pub fn is_interactive(&self) -> bool {
         self.is_control() || self.states.pointer
     }
 

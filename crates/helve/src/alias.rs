@@ -48,5 +48,9 @@ fn cua(words: &mut Vec<OsString>, env: &mut Environment) {
             "HELVE_BROWSER_SESSIONS_PATH",
             data.join("cua/named-sessions").display().to_string(),
         );
+        env.suggest(
+            "HELVE_BROWSER_TRANSCRIPTS_PATH",
+            data.join("cua/sessions").display().to_string(),
+        );
     }
 }

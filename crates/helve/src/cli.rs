@@ -25,7 +25,9 @@ Run an operation:
   helve browser VERB [ARGS]   drive a page in a browser; add --help for the verbs
 
 Have a model do it:
-  helve agent PROMPT          run a model on a task, under guards; add --help for its flags";
+  helve agent PROMPT          run a model on a task, under guards; add --help for its flags
+  helve agent -i              the same as a conversation, in the terminal
+  helve browser \"PROMPT\"      a conversation in which it works a browser; --print for one answer";
 
 /// Find and run operations on web APIs, browsers and local programs.
 #[derive(Debug, Parser)]

@@ -6,6 +6,7 @@ mod app;
 mod builtin;
 mod cli;
 mod commands;
+mod conversation;
 mod flags;
 mod guide;
 mod input;
@@ -14,6 +15,7 @@ mod progress;
 mod prompt;
 mod registry;
 mod render;
+
 mod serving;
 mod sources;
 

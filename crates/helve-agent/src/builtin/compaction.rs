@@ -86,7 +86,10 @@ pub(super) async fn compact(
             clip(&log, room)
         ))])];
         match client
-            .respond(Prompt { system: INSTRUCTIONS, tools: &[], messages: &messages }, &report)
+            .respond(
+                Prompt { system: INSTRUCTIONS, tools: &[], native: None, messages: &messages },
+                &report,
+            )
             .await
         {
             Err(fault) if fault.is_context_full && round < MAX_ROUNDS => {

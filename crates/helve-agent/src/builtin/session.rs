@@ -8,6 +8,7 @@ use helve_core::{Code, Error, Result};
 use helve_sys::fs::{self, Appender};
 use serde_json::{Value, json};
 
+use super::past::{self, Entry};
 use super::refusal;
 use super::transcript::Transcript;
 use crate::Job;
@@ -16,7 +17,7 @@ use crate::state::MAX_FILE_BYTES;
 
 const VERSION: u64 = 2;
 
-const LOST: &str = "the run ended before this call did. It was not run again, and may have done some or all of its work";
+pub(super) const LOST: &str = "the run ended before this call did. It was not run again, and may have done some or all of its work";
 
 pub(super) struct Session<'a> {
     job: &'a Job,
@@ -45,12 +46,16 @@ fn read(mut line: Value, sequence: &mut u64) -> Result<Option<Item>, String> {
 
 impl<'a> Session<'a> {
     /// Creates or resumes the job's session. A call that an earlier run left unfinished has failed.
-    pub(super) fn open(job: &'a Job) -> Result<(Self, Transcript)> {
+    pub(super) fn open(
+        job: &'a Job,
+        past: &[Entry],
+        kept_images: Option<usize>,
+    ) -> Result<(Self, Transcript)> {
         let path = job.sessions_dir().join(format!("{}.session.jsonl", job.session_id()));
         let (file, bytes) = (Appender::open(&path)?, fs::read(&path, MAX_FILE_BYTES)?);
         let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
         let (mut transcript, mut sequence) =
-            (Transcript::new(job.state.operations(job.session_id())), 0);
+            (Transcript::new(job.state.operations(job.session_id()), kept_images), 0);
         for (line, number) in bytes[..whole].split_inclusive(|byte| *byte == b'\n').zip(1..) {
             let item = serde_json::from_slice::<Value>(line)
                 .map_err(|error| error.to_string())
@@ -83,6 +88,11 @@ impl<'a> Session<'a> {
             )?;
         }
         let session = Self { job, file, sequence: sequence.into() };
+        if sequence == 0 {
+            for item in past::items(past) {
+                transcript.apply(session.store(item)?.0);
+            }
+        }
         // These belong to that run, so they are no part of this one's output.
         for call_id in transcript.unfinished() {
             let (item, _) =

@@ -1,23 +1,25 @@
 //! What the model is sent, as a function of the session's items: a resumed run sends what the
 //! earlier one would have.
 //!
-//! What has been sent never changes, which keeps a provider's cache. Each call is answered once,
-//! in the next turn. If it is still running, that answer says so, and its result comes later as
-//! a message. Every protocol takes that.
+//! What has been sent never changes, which keeps a provider's cache, but for old pictures that a
+//! run asks to have dropped. Each call is answered once, in the next turn. If it is still running,
+//! that answer says so, and its result comes later as a message. Every protocol takes that.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helve_core::json::word;
 use helve_model::{Image, Input, Message, Response, ToolResult};
 use helve_sys::fs;
 
-use crate::item::{Item, Operation};
+use super::{Entry, Listener};
+use crate::item::{Item, Operation, Yield};
 use crate::translate::label;
 
 const MAX_IMAGE_BYTES: u64 = 8 << 20;
 const BYTES_PER_TOKEN: u64 = 4;
+const FORGOTTEN: &str = "(An earlier picture, which is no longer shown.)";
 
 /// A call whose result has not been sent.
 struct Call {
@@ -40,6 +42,8 @@ pub(super) struct Transcript {
     pub(super) tokens: u64,
     /// Whether the model has ever said anything.
     has_replies: bool,
+    pub(super) listener: Option<Listener>,
+    kept_images: Option<usize>,
     operations_dir: PathBuf,
     calls: Vec<Call>,
     unsent: Vec<Input>,
@@ -83,16 +87,40 @@ fn told(operation: &Operation) -> String {
     if text.trim().is_empty() { "(no output)".to_owned() } else { text }
 }
 
+/// The pictures of what was given, from their files in `dir`. One that is gone is `None`.
+fn pictures(dir: &Path, given: &Yield) -> impl Iterator<Item = Option<Image>> + use<> {
+    let read = |(mime, name): &(String, String)| {
+        let bytes = fs::read(&dir.join(name), MAX_IMAGE_BYTES).ok()?;
+        Some(Image { mime: mime.clone(), data: BASE64_STANDARD.encode(bytes) })
+    };
+    Vec::from_iter(given.images.iter().map(read)).into_iter()
+}
+
 impl Transcript {
-    pub(super) fn new(operations_dir: PathBuf) -> Self {
-        Self { operations_dir, ..Self::default() }
+    pub(super) fn new(operations_dir: PathBuf, kept_images: Option<usize>) -> Self {
+        Self { operations_dir, kept_images, ..Self::default() }
+    }
+
+    fn tell(&self, entry: impl FnOnce() -> Entry) {
+        if let Some(listener) = &self.listener {
+            listener(entry());
+        }
     }
 
     pub(super) fn apply(&mut self, item: Item) {
         match item {
             Item::Input { id, kind, payload } => {
                 let input = match kind.as_str() {
+                    "view" => {
+                        let view: Yield = serde_json::from_value(payload).unwrap_or_default();
+                        let images = pictures(&self.operations_dir.join(id), &view).flatten();
+                        let text = (!view.out.is_empty()).then(|| Input::Text(view.out.clone()));
+                        return self
+                            .unsent
+                            .extend(text.into_iter().chain(images.map(Input::Image)));
+                    }
                     "external" => {
+                        self.tell(|| Entry::User(word(&payload).into()));
                         Input::Text(self.requests.push_mut(word(&payload).into()).clone())
                     }
                     "developer" => Input::Developer(word(&payload).into()),
@@ -114,6 +142,7 @@ impl Transcript {
                 self.settle(&call_id, &status.error, &operations)
             }
             Item::Compaction { text, .. } => {
+                self.tell(|| Entry::Summary { text: text.clone(), tokens_before: self.tokens });
                 (self.messages, self.tokens) = (vec![Message::User(vec![Input::Text(text)])], 0)
             }
         }
@@ -145,9 +174,29 @@ impl Transcript {
             Some(Message::User(unanswered)) => unanswered.extend(inputs),
             _ => self.messages.push(Message::User(inputs)),
         }
+        self.kept_images.into_iter().for_each(|most| self.forget_images(most));
+    }
+
+    /// Drops all pictures but the newest.
+    fn forget_images(&mut self, mut room: usize) {
+        for message in self.messages.iter_mut().rev() {
+            let Message::User(inputs) = message else { continue };
+            for input in inputs.iter_mut().rev() {
+                match input {
+                    Input::Image(_) if room == 0 => *input = Input::Text(FORGOTTEN.to_owned()),
+                    Input::Image(_) => room -= 1,
+                    Input::Result(ToolResult { images, .. }) => {
+                        images.drain(..images.len().saturating_sub(room));
+                        room -= images.len();
+                    }
+                    Input::Text(_) | Input::Developer(_) => {}
+                }
+            }
+        }
     }
 
     fn take(&mut self, response: Response) {
+        self.tell(|| Entry::Response(response.clone().into()));
         self.is_addressed =
             response.failure.is_some() || self.unsent.iter().any(|it| matches!(it, Input::Text(_)));
         if response.usage.input_tokens > 0 {
@@ -190,16 +239,17 @@ impl Transcript {
             (call.result.is_error, call.has_ended) =
                 (!operations.iter().all(Operation::is_ok), true);
             for Operation { id, state, .. } in operations {
-                for (mime, name) in state.result.iter().flat_map(|it| &it.images) {
-                    match fs::read(&self.operations_dir.join(id).join(name), MAX_IMAGE_BYTES) {
-                        Ok(bytes) => call.result.images.push(Image {
-                            mime: mime.clone(),
-                            data: BASE64_STANDARD.encode(bytes),
-                        }),
-                        Err(_) => call.result.text += "\n(Its image is no longer kept.)",
+                let dir = self.operations_dir.join(id);
+                for image in state.result.iter().flat_map(|it| pictures(&dir, it)) {
+                    match image {
+                        Some(image) => call.result.images.push(image),
+                        None => call.result.text += "\n(Its image is no longer kept.)",
                     }
                 }
             }
+        }
+        if let Some(listener) = self.listener.as_ref().filter(|_| call.has_ended) {
+            listener(Entry::Result(call.result.clone()));
         }
     }
 
@@ -237,6 +287,11 @@ impl Transcript {
 
     fn running(&self) -> impl Iterator<Item = &Call> {
         self.calls.iter().filter(|call| !call.has_ended)
+    }
+
+    /// The tools of the calls that have not ended.
+    pub(super) fn running_tools(&self) -> impl Iterator<Item = &str> {
+        self.running().map(|call| call.result.name.as_str())
     }
 
     /// The ids of the calls that have not ended.

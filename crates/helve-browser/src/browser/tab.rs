@@ -84,7 +84,7 @@ pub(crate) struct Tab {
     /// Whether Chromium is keeping its accessibility tree up to date.
     pub(crate) keeps_tree: bool,
     /// By frame.
-    pub(super) documents: HashMap<String, Document>,
+    pub(crate) documents: HashMap<String, Document>,
     /// The sessions of the frames that are in other processes.
     pub(super) remote_frames: HashMap<String, String>,
 }

@@ -61,6 +61,10 @@ impl Route<'_> {
         self.map.apply(point)
     }
 
+    pub(super) fn to_frame(&self, point: Point) -> Point {
+        self.map.undo(point)
+    }
+
     /// The first of `points` that no outer document covers, or what covers the first.
     async fn clear(&self, mut points: Vec<Point>) -> Result<Result<Point, String>> {
         for (owner, map) in &self.owners {
@@ -132,7 +136,7 @@ impl<'a> Page<'a> {
     }
 
     /// `None` if one of the frames is not drawn.
-    async fn route(&'a self, document: &Document) -> Result<Option<Route<'a>>> {
+    pub(super) async fn route(&'a self, document: &Document) -> Result<Option<Route<'a>>> {
         let mut route = Route { owners: Vec::new(), map: Affine::IDENTITY };
         // A box is given in the coordinates of the outermost document of its process.
         let mut of_process = Affine::IDENTITY;

@@ -117,7 +117,7 @@ impl Element<'_> {
 }
 
 impl<'a> Page<'a> {
-    fn hold(&'a self, document: Document, object: &Value) -> Option<Element<'a>> {
+    pub(super) fn hold(&'a self, document: Document, object: &Value) -> Option<Element<'a>> {
         let object = self.browser().cdp.hold(&document.session, object["objectId"].as_str()?);
         Some(Element { page: self, document, object: object.into() })
     }

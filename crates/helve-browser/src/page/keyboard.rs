@@ -78,6 +78,16 @@ impl Page<'_> {
         self.react(&mark).await
     }
 
+    /// Presses a chord's keys and leaves them down, or lets go of them.
+    pub(crate) async fn hold_keys(&self, chord: &Chord, is_down: bool) -> Result<()> {
+        self.learn_passwords().await?;
+        let mark = self.mark(&self.top()?)?;
+        for key in &chord.keys {
+            self.key(&mark, key, if is_down { chord.modifiers() } else { 0 }, is_down).await?;
+        }
+        self.react(&mark).await
+    }
+
     /// Types text key by key, as fields that suggest as one types need.
     pub(crate) async fn type_text(&self, text: &str) -> Result<()> {
         let (has_focus, is_password): (bool, bool) = self.call("focusIs", &[]).await?;

@@ -1,6 +1,8 @@
 //! The mouse. A click counts only if the element's own document saw it arrive there;
 //! one that was about to land elsewhere is stopped in the page, and aimed again.
 
+use std::sync::PoisonError;
+
 use helve_core::{Code, Error, Result};
 use helve_ui::plan::Button;
 use serde::Deserialize;
@@ -75,6 +77,9 @@ impl<'a> Page<'a> {
         is_down: bool,
     ) -> Result<()> {
         let kind = if is_down { "mousePressed" } else { "mouseReleased" };
+        if is_down {
+            *self.visit.pressed_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(point);
+        }
         self.unless_gone(mark, self.input(MOUSE, stroke.event(kind, point, count, is_down)))
             .await
             .map(drop)
@@ -194,19 +199,69 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Clicks whatever is at a point in the window.
-    pub(crate) async fn click_at(&self, point: Point, stroke: Stroke) -> Result<()> {
+    /// Refuses a point that is not in the window.
+    pub(crate) async fn check_point(&self, [x, y]: Point) -> Result<()> {
         let [width, height]: Point = self.call("size", &[]).await?;
-        let [x, y] = point;
-        if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
-            return Err(Error::new(
+        match (0.0..width).contains(&x) && (0.0..height).contains(&y) {
+            true => Ok(()),
+            false => Err(Error::new(
                 Code::NotActionable,
                 format!("({x}, {y}) is outside the window, which is {width} by {height}"),
-            ));
+            )),
         }
+    }
+
+    /// Clicks whatever is at a point in the window.
+    pub(crate) async fn click_at(&self, point: Point, stroke: Stroke) -> Result<()> {
+        self.check_point(point).await?;
         let mark = self.mark(&self.top()?)?;
         drop(self.move_to(point, stroke, false));
         self.further_clicks(&mark, point, stroke, 1).await?;
         self.react(&mark).await
+    }
+
+    /// Moves the pointer to a point, with the main button down or not.
+    pub(crate) async fn point_at(&self, point: Point, is_down: bool) -> Result<()> {
+        self.check_point(point).await?;
+        self.move_to(point, Stroke::default(), is_down).await.map(drop)
+    }
+
+    /// Presses or releases the main button at a point.
+    pub(crate) async fn button_at(&self, point: Point, is_down: bool) -> Result<()> {
+        let mark = self.mark(&self.top()?)?;
+        self.point_at(point, !is_down).await?;
+        self.button(&mark, point, Stroke::default(), 1, is_down).await?;
+        self.react(&mark).await
+    }
+
+    /// Drags from the first point through the others. A page takes a jump for no drag, so each
+    /// leg is made in steps.
+    pub(crate) async fn drag(&self, path: &[Point]) -> Result<()> {
+        const STEPS: u8 = 5;
+        let [first, .., last] = *path else {
+            return Err(Error::invalid_input("a drag needs two points or more"));
+        };
+        for point in path {
+            self.check_point(*point).await?;
+        }
+        self.button_at(first, true).await?;
+        for (&[from, to], step) in
+            path.array_windows().flat_map(|leg| (1..=STEPS).map(move |step| (leg, step)))
+        {
+            let share = f64::from(step) / f64::from(STEPS);
+            let point = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * share);
+            self.move_to(point, Stroke::default(), true).await?;
+        }
+        self.button_at(last, false).await
+    }
+
+    /// Turns the wheel over a point, by pixels to the right and down.
+    pub(crate) async fn wheel(&self, point: Point, [across, down]: Point) -> Result<()> {
+        self.point_at(point, false).await?;
+        let mut event = Stroke::default().event("mouseWheel", point, 0, false);
+        (event["deltaX"], event["deltaY"]) = (across.into(), down.into());
+        self.send(MOUSE, event).await?;
+        self.next_frames().await;
+        Ok(())
     }
 }

@@ -87,7 +87,9 @@ impl Task for Click {
         let _turn = page.turn().await?;
         match place {
             Place::Element(target) => {
-                page.take_click(&target, stroke).await.map(|()| json!({ "clicked": target }))
+                page.take_click(&target, stroke).await?;
+                let at = visit.pressed_at().map(|point| point.map(|it| it.round() as i64));
+                Ok(json!({ "clicked": target, "at": at }))
             }
             Place::Point(x, y) => page
                 .doing(

@@ -16,6 +16,11 @@ pub(super) fn shared_params(uses: Uses) -> Vec<Param> {
     params.map(|param| Param { ambient: param.name != "session", ..param }).collect()
 }
 
+/// The flags of every verb that sends input, which say where that goes.
+pub fn session_params() -> Vec<Param> {
+    shared_params(Uses::Input)
+}
+
 /// The flags that say how a browser is started.
 fn launch_params() -> Vec<Param> {
     vec![
@@ -37,11 +42,7 @@ pub fn is_launch_param(name: &str) -> bool {
 
 /// Whether a flag that verbs share takes a value, or `None` if there is no such flag.
 pub fn flag_takes_value(word: &str) -> Option<bool> {
-    let is_it = |param: &Param| {
-        word.strip_prefix("--").is_some_and(|long| long == param.flag() || long == param.name)
-            || param.short.is_some_and(|short| word == format!("-{short}"))
-    };
-    shared_params(Uses::Input).into_iter().find(is_it).map(|param| param.ty != ParamType::Bool)
+    Param::flag_takes_value(&session_params(), word)
 }
 
 pub(super) fn flag(name: &str, description: &str) -> Param {

@@ -4,8 +4,8 @@ use helve_core::json::word;
 use serde_json::{Value, json};
 
 use super::{
-    Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, spelled, text,
-    unless_empty,
+    Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, spelled, spoken, text,
+    unless_empty, withdraw,
 };
 use crate::{Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
@@ -22,7 +22,7 @@ fn shown(image: &Image) -> Value {
     json!({ "type": "image_url", "image_url": { "url": image.url() } })
 }
 
-/// A result takes only text, and some templates want the roles to take turns, so all else is one message.
+/// A result mostly takes only text, and some templates want the roles to take turns, so all else is one message.
 fn user(ask: &Ask<'_>, inputs: &[Input], all: &mut Vec<Value>) {
     let mut parts = Vec::new();
     for input in inputs {
@@ -30,6 +30,13 @@ fn user(ask: &Ask<'_>, inputs: &[Input], all: &mut Vec<Value>) {
             Input::Text(text) => parts.push(said(text)),
             Input::Developer(text) => parts.push(said(&as_aside(text))),
             Input::Image(image) => parts.push(ask.picture(image, shown, said)),
+            Input::Result(result) if ask.settings.provider.habits.shows_results => {
+                let images = result.images.iter().map(|it| ask.picture(it, shown, said));
+                let content: Value = [said(&result.text)].into_iter().chain(images).collect();
+                all.push(
+                    json!({ "role": "tool", "tool_call_id": result.call_id, "content": content }),
+                );
+            }
             Input::Result(result) => {
                 all.push(json!({ "role": "tool", "tool_call_id": result.call_id, "content": result.text }));
                 parts.extend(
@@ -97,19 +104,33 @@ impl Protocol for Chat {
         }
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } });
         let mut body = json!({ "model": ask.settings.model, "stream": true, "stream_options": { "include_usage": true } });
-        offer(&mut body, "reasoning_effort", ask.effort.map(|it| it.as_str()));
+        offer(&mut body, "reasoning_effort", ask.effort.map(spoken));
+        offer(&mut body, "parallel_tool_calls", ask.is_serial().then_some(false));
         offer(
             &mut body,
             if ask.concessions.renames_limit { "max_completion_tokens" } else { "max_tokens" },
             ask.settings.max_output_tokens,
         );
-        offer(&mut body, "tools", unless_empty(ask.prompt.tools.iter().map(tool)));
+        offer(&mut body, "tools", ask.tools(tool));
         body["messages"] = all.into();
         body
     }
 
     fn reader(&self) -> Box<dyn Reader> {
         Box::<Chunks>::default()
+    }
+
+    fn as_event(&self, mut reply: Value) -> Option<Value> {
+        let choice = reply.pointer_mut("/choices/0")?;
+        let mut message = withdraw(choice, "message")?;
+        let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut);
+        for (index, call) in
+            calls.into_iter().flatten().filter_map(Value::as_object_mut).enumerate()
+        {
+            call.insert("index".to_owned(), index.into());
+        }
+        choice["delta"] = message;
+        Some(reply)
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, text, unless_empty,
 };
 use crate::conversation::repaired;
-use crate::{Credential, Effort, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
+use crate::{Credential, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
 const SIGNATURE: &str = "thoughtSignature";
 
@@ -110,9 +110,7 @@ impl Protocol for Gemini {
         offer(
             &mut config,
             "thinkingConfig",
-            ask.effort.map(
-                |it| json!({ "thinkingLevel": it.min(Effort::High), "includeThoughts": true }),
-            ),
+            ask.effort.map(|it| json!({ "thinkingLevel": it, "includeThoughts": true })),
         );
         offer(&mut config, "maxOutputTokens", ask.settings.max_output_tokens);
         let mut body = json!({ "systemInstruction": { "parts": [said(ask.prompt.system)] }, "generationConfig": config });

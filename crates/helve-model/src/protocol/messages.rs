@@ -6,14 +6,25 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, as_aside, count, offer, plain, text, unless_empty};
+use super::{Ask, Protocol, Reader, as_aside, bear, count, offer, plain, text};
 use crate::conversation::repaired;
-use crate::{Credential, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
+use crate::{Credential, Effort, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
 const VERSION: &str = "2026-10-21";
 
 /// A request must state a limit, and every current model takes this one.
 const MAX_TOKENS: u64 = 32_000;
+
+/// How the names start of the models that think within a budget, and know of no effort.
+const BUDGETED: [&str; 7] = [
+    "claude-3",
+    "claude-haiku-4",
+    "claude-opus-4-1",
+    "claude-opus-4-2025",
+    "claude-opus-4-5",
+    "claude-sonnet-4-2025",
+    "claude-sonnet-4-5",
+];
 
 pub(crate) struct Messages;
 
@@ -54,13 +65,34 @@ fn output(ask: &Ask<'_>, response: &Response, item: &Item) -> Option<Value> {
     }
 }
 
+/// The tokens of thought that an effort stands for.
+fn budget(effort: Effort) -> u64 {
+    match effort {
+        Effort::Off | Effort::Minimal => 1024,
+        Effort::Low => 2048,
+        Effort::Medium => 8192,
+        _ => 16_000,
+    }
+}
+
 impl Protocol for Messages {
     fn path(&self, base: &str, _: &str) -> String {
         format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base))
     }
 
-    fn address(&self, request: &mut Request, _: &Ask<'_>, credential: &Credential) -> Result<()> {
-        credential.secret.iter().try_for_each(|key| request.set_header("x-api-key", key))?;
+    fn address(&self, request: &mut Request, ask: &Ask<'_>, credential: &Credential) -> Result<()> {
+        match (&credential.secret, credential.is_oauth) {
+            (Some(key), false) => request.set_header("x-api-key", key)?,
+            _ => bear(request, credential)?,
+        }
+        let betas = [
+            credential.is_oauth.then_some("oauth-2025-04-20"),
+            ask.native().and_then(|it| it.beta),
+        ];
+        let betas: Vec<_> = betas.into_iter().flatten().collect();
+        if !betas.is_empty() {
+            request.set_header("anthropic-beta", &betas.join(","))?;
+        }
         request.set_header("anthropic-version", VERSION)
     }
 
@@ -87,11 +119,24 @@ impl Protocol for Messages {
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "name": name, "description": description, "input_schema": parameters });
         let most = ask.settings.max_output_tokens.unwrap_or(MAX_TOKENS);
         let mut body = json!({ "model": ask.settings.model, "stream": true, "max_tokens": most, "system": ask.prompt.system });
-        if let Some(effort) = ask.effort {
-            body["thinking"] = json!({ "type": "adaptive", "display": "summarized" });
-            body["output_config"] = json!({ "effort": effort });
+        match ask.effort {
+            None => {}
+            Some(Effort::Off) => body["thinking"] = json!({ "type": "disabled" }),
+            Some(effort) if BUDGETED.iter().any(|it| ask.settings.model.starts_with(it)) => {
+                let budget =
+                    Some(budget(effort).min(most / 2)).filter(|it| *it >= budget(Effort::Minimal));
+                offer(
+                    &mut body,
+                    "thinking",
+                    budget.map(|it| json!({ "type": "enabled", "budget_tokens": it })),
+                );
+            }
+            Some(effort) => {
+                body["thinking"] = json!({ "type": "adaptive", "display": "summarized" });
+                body["output_config"] = json!({ "effort": effort.max(Effort::Low) });
+            }
         }
-        offer(&mut body, "tools", unless_empty(ask.prompt.tools.iter().map(tool)));
+        offer(&mut body, "tools", ask.tools(tool));
         body["messages"] = all.into();
         body
     }

@@ -4,7 +4,9 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, bear, count, list, offer, plain, spelled, text, unless_empty};
+use super::{
+    Ask, Protocol, Reader, bear, count, list, offer, plain, spelled, spoken, text, unless_empty,
+};
 
 use crate::{
     Credential, Fault, Image, Input, Item, Message, Part, Provider, Response, Tool, Usage,
@@ -12,7 +14,7 @@ use crate::{
 
 pub(crate) struct Responses;
 
-fn said(text: &str) -> Value {
+pub(super) fn said(text: &str) -> Value {
     json!({ "type": "input_text", "text": text })
 }
 
@@ -20,7 +22,7 @@ fn shown(image: &Image) -> Value {
     json!({ "type": "input_image", "image_url": image.url(), "detail": "auto" })
 }
 
-fn message(role: &str, part: Value) -> Value {
+pub(super) fn message(role: &str, part: Value) -> Value {
     let mut message = json!({ "type": "message", "role": role });
     message["content"] = vec![part].into();
     message
@@ -126,9 +128,12 @@ impl Protocol for Responses {
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "name": name, "description": description, "parameters": parameters, "strict": false });
         let mut body = json!({ "model": ask.settings.model, "stream": true, "store": false });
         if let Some(effort) = ask.effort {
-            body["include"] = json!(["reasoning.encrypted_content"]);
-            body["reasoning"] = json!({ "effort": effort, "summary": "auto" });
+            let include =
+                ask.settings.provider.habits.encrypts.then_some(["reasoning.encrypted_content"]);
+            offer(&mut body, "include", include);
+            body["reasoning"] = json!({ "effort": spoken(effort), "summary": "auto" });
         }
+        offer(&mut body, "parallel_tool_calls", ask.is_serial().then_some(false));
         offer(
             &mut body,
             "max_output_tokens",
@@ -144,7 +149,7 @@ impl Protocol for Responses {
             "cache_control",
             (provider == Provider::OPENROUTER).then(|| json!({ "type": "ephemeral", "ttl": "1h" })),
         );
-        offer(&mut body, "tools", unless_empty(ask.prompt.tools.iter().map(tool)));
+        offer(&mut body, "tools", ask.tools(tool));
         offer(&mut body, "instructions", instructions);
         body["input"] = all.into();
         body
@@ -152,6 +157,12 @@ impl Protocol for Responses {
 
     fn reader(&self) -> Box<dyn Reader> {
         Box::<Events>::default()
+    }
+
+    fn as_event(&self, reply: Value) -> Option<Value> {
+        reply["output"]
+            .is_array()
+            .then(|| json!({ "type": "response.completed", "response": reply }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A file that grows while others may read it.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +22,15 @@ impl Appender {
         let file =
             private().append(true).create(true).open(path).map_err(failure("write", path))?;
         Ok(Self { file, path: path.to_owned() })
+    }
+
+    /// Takes an advisory lock on it until it is closed, and says whether that was free.
+    pub fn try_lock(&self) -> Result<bool> {
+        match self.file.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(failure("lock", &self.path)(error)),
+        }
     }
 
     /// Adds to its end.

@@ -1,6 +1,7 @@
 //! `helve agent`: run a model on a task, under guards.
 
 pub(crate) mod flags;
+mod interactive;
 mod report;
 
 use std::io::{IsTerminal, Read};
@@ -11,6 +12,7 @@ use std::time::Duration;
 use clap::Parser;
 use helve_agent::{Record, Request, Run, Summary};
 use helve_core::{Code, Envelope, Error, Result};
+use helve_exec::Caller;
 use helve_sys::signal::Interrupts;
 
 use self::flags::{Setup, go_duration};
@@ -28,13 +30,16 @@ const MAX_PROMPT_BYTES: u64 = 16 << 20;
 #[derive(Debug, Parser)]
 #[command(
     args_override_self = true,
-    override_usage = "helve agent [OPTIONS] PROMPT...\n       helve agent stats [--json] RUN",
+    override_usage = "helve agent [OPTIONS] PROMPT...\n       helve agent -i [OPTIONS] [PROMPT...]\n       helve agent stats [--json] RUN",
     after_help = "The exit status is 0, or 1 for a failure, 2 for bad usage or a blocked run, 3 for the disk limit, 124 for the time limit and 130 for an interrupt."
 )]
 struct Agent {
     /// The task [default: standard input]
     prompt: Vec<String>,
 
+    /// Hold a conversation in the terminal
+    #[arg(short, long, conflicts_with_all = ["json", "stream", "quiet"])]
+    interactive: bool,
     /// The folder that tools work in
     #[arg(short = 'C', long, value_name = "DIR", default_value = ".")]
     workspace: PathBuf,
@@ -43,9 +48,9 @@ struct Agent {
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
 
-    /// Stop after this long, such as 1h30m; 0 for no limit
-    #[arg(short, long, value_name = "TIME", default_value = "30m", value_parser = go_duration)]
-    timeout: Duration,
+    /// Stop after this long, such as 1h30m; 0 for no limit [default: 30m; with -i, none]
+    #[arg(short, long, value_name = "TIME", value_parser = go_duration)]
+    timeout: Option<Duration>,
 
     /// Print the version
     #[arg(short, long)]
@@ -99,7 +104,7 @@ pub(crate) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
     let globals = &mut app.globals;
     agent.json |= !agent.stream && (globals.json || globals.format == Some(Format::Json));
     (agent.timeout, agent.verbose) = (
-        globals.timeout.take().unwrap_or(agent.timeout),
+        globals.timeout.take().or(agent.timeout),
         agent.verbose || std::mem::take(&mut globals.verbose),
     );
     globals.permission_profile = agent.permission_profile.or(globals.permission_profile);
@@ -112,6 +117,7 @@ pub(crate) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
         [first, rest @ ..] if first == "stats" && rest.len() < 2 && !is_literal => {
             agent.stats(&app, rest.first())
         }
+        _ if agent.interactive => interactive::run(&agent, &app),
         _ => agent.run(&app),
     };
     let outcome = ended.map(Outcome::Status).unwrap_or_else(|mut error| {
@@ -168,16 +174,17 @@ impl Agent {
         }
     }
 
-    fn run(&self, app: &App) -> Result<u8> {
-        let mut request: Request =
-            self.setup.request(app.host(), self.prompt()?, &self.workspace)?;
+    /// The request, and where and for whom its tools run.
+    fn prepare(&self, app: &App, prompt: String) -> Result<(Request, Station, Caller)> {
+        let mut request = self.setup.request(app.host(), prompt, &self.workspace)?;
+        let usual = request.timeout.filter(|_| !self.interactive);
         (request.session_id, request.timeout) =
-            (self.session.clone(), Some(self.timeout).filter(|it| !it.is_zero()));
-        let (station, mut caller) =
-            (Station::new(app, BrowserFlags::default(), false)?, app.caller()?);
-        (caller.surface, caller.observer) = (NAME, None);
-        caller.policy.approval_hint =
-            "Nobody can be asked. Do without it, and tell the user.".into();
+            (self.session.clone(), self.timeout.or(usual).filter(|it| !it.is_zero()));
+        Ok((request, Station::new(app, BrowserFlags::default(), false)?, flags::caller(app)?))
+    }
+
+    fn run(&self, app: &App) -> Result<u8> {
+        let (request, station, caller) = self.prepare(app, self.prompt()?)?;
         let harness = self
             .setup
             .harness(app.host(), station.runner(None, Arc::new(move |_| caller.clone()))?)?;

@@ -1,64 +1,35 @@
 //! `helve browser`: cua's grammar, lines and exit statuses, around operations like any other.
 
+mod line;
+mod models;
+mod print;
+mod wheel;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helve_browser::{Manner, SITE};
 use helve_core::{Code, Envelope, Error, safe};
 
+use self::line::{Route, arrange};
 use super::run::Invocation;
 use crate::app::App;
+use crate::builtin;
 use crate::cli::Stop;
 use crate::render::{Outcome, View};
-use crate::{builtin, flags};
 
-/// Other spellings of verbs, and the words that they stand for.
-const SPELLINGS: &[(&[&str], &[&str])] = &[
-    (&["back"], &["open", "back"]),
-    (&["forward"], &["open", "forward"]),
-    (&["reload"], &["open", "reload"]),
-    (&["session"], &["session-list"]),
-    (&["session-end"], &["session-stop"]),
-    (&["sessions"], &["session-list"]),
-    (&["stop"], &["session-stop"]),
-    (&["tab", "list"], &["tabs"]),
-    (&["tab", "switch"], &["tab"]),
-];
+const AFTER_HELP: &str = "
+Also: back, forward, reload and stop.
 
-/// The first words of the verbs that have two.
-const GROUPS: [&str; 2] = ["session", "native-host"];
+With a model, which -m names:
+  click DESCRIPTION      Click the element that words describe
+  type DESCRIPTION TEXT  Put text into the field that words describe
+  observe [QUESTION]     Say what the page shows
+  do INSTRUCTION         Carry out a short task
+  [chat] \"PROMPT\"        Hold a conversation in the terminal, or with --print answer once
+  models                 List the models
+";
 
-/// The words with the verb's own name second, and any flags that came before it just after it.
-fn arrange(words: &[String]) -> Vec<String> {
-    let (mut flags, mut names, mut rest) = (Vec::new(), Vec::new(), words[1..].iter());
-    let is_complete = |names: &[&str]| !matches!(names, [] | ["session" | "native-host" | "tab"]);
-    while !is_complete(&names)
-        && let Some(word) = rest.next()
-    {
-        if !word.starts_with('-') {
-            names.push(word.as_str());
-            continue;
-        }
-        let takes_value = helve_browser::flag_takes_value(word)
-            .unwrap_or_else(|| flags::global_takes_value(word));
-        flags.extend(
-            [Some(word), takes_value.then(|| rest.next()).flatten()].into_iter().flatten().cloned(),
-        );
-    }
-    let joined = names.join("-");
-    let verb: Vec<&str> = match SPELLINGS.iter().find(|(spelling, _)| *spelling == names) {
-        _ if flags.iter().any(|flag| flag == "--help" || flag == "-h")
-            && (names.is_empty() || GROUPS.contains(&&*joined)) =>
-        {
-            return vec![SITE.to_owned(), "--help".to_owned()];
-        }
-        Some((_, meaning)) => meaning.to_vec(),
-        None if names.is_empty() => return vec![SITE.to_owned()],
-        None if GROUPS.contains(&names[0]) || helve_browser::manner(&joined).is_some() => {
-            vec![&joined]
-        }
-        None => names,
-    };
-    [SITE].into_iter().chain(verb).map(str::to_owned).chain(flags).chain(rest.cloned()).collect()
-}
+/// How a failure is shown that is no verb's own.
+const USAGE: Manner = Manner { text: Some(|_| String::new()), status: |_| 0 };
 
 /// cua has 1 for what is not there or did not work, and 2 for any other failure. It knows
 /// no rules and no missing browser, so those keep their usual statuses.
@@ -92,6 +63,7 @@ fn as_lines(envelope: Envelope, text: fn(&serde_json::Value) -> String) -> Outco
                 && !matches!(
                     error.code,
                     Code::InvalidInput
+                        | Code::SessionBusy
                         | Code::ConfigError
                         | Code::AuthRequired
                         | Code::PermissionDenied
@@ -122,16 +94,32 @@ fn dress(outcome: Outcome, manner: Manner, view: &View) -> Outcome {
     }
 }
 
+/// Shows why a command line cannot be read.
+fn refuse(
+    app: &App,
+    words: &[String],
+    envelope: Envelope,
+    manner: Manner,
+) -> Result<(Outcome, View), Stop> {
+    let view = View::new(&app.globals, app.host())?.or(View::guess(words, &app.host().env));
+    Ok((dress(Outcome::of(envelope), manner, &view), view))
+}
+
 pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View), Stop> {
-    let arranged = arrange(words);
+    let arranged = match line::route(&app, words) {
+        Route::Operation(words) => arrange(&words),
+        Route::Wheel(verb, words) => return wheel::dispatch(app, verb, &words),
+        Route::Models(words) => return models::dispatch(app, &words),
+    };
     let manner = arranged.get(1).and_then(|verb| helve_browser::manner(verb));
     let invocation = match Invocation::parse(&mut app, &arranged) {
         Ok(invocation) => invocation,
         // An adapter of a site that is called `browser` is shown as any adapter is.
         Err(Stop::Failed(envelope)) if manner.is_some() || envelope.command == "core.unknown" => {
-            let view = View::new(&app.globals, app.host())?.or(View::guess(words, &app.host().env));
-            let usage = Manner { text: Some(|_| String::new()), status: |_| 0 };
-            return Ok((dress(Outcome::of(*envelope), manner.unwrap_or(usage), &view), view));
+            return refuse(&app, words, *envelope, manner.unwrap_or(USAGE));
+        }
+        Err(Stop::Help(text)) if arranged.get(1).is_some_and(|it| it == "--help") => {
+            return Err(Stop::Help(text + AFTER_HELP));
         }
         Err(stop) => return Err(stop),
     };

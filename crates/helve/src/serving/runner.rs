@@ -32,7 +32,7 @@ impl Station {
             client,
             tools: offered.into_iter().map(tool).collect(),
         };
-        Ok(Builtin { caller: Some(caller), toolset: Some(Arc::new(catalog)) })
+        Ok(Builtin { caller: Some(caller), toolset: Some(Arc::new(catalog)), ..Builtin::default() })
     }
 }
 

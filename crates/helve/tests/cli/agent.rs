@@ -7,7 +7,7 @@ pub(crate) mod model;
 mod protocols;
 mod sessions;
 mod tools;
-mod wire;
+pub(crate) mod wire;
 
 use serde_json::{Value, json};
 

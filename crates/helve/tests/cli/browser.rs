@@ -11,6 +11,7 @@ mod rules;
 mod served;
 mod sessions;
 mod verbs;
+mod wheel;
 
 use std::path::Path;
 use std::time::Duration;

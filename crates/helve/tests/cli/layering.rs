@@ -18,6 +18,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("sdk", &["agent", "sdk"]),
     ("ui", &[]),
     ("browser", &["sys", "record", "exec", "net", "ui"]),
+    ("pilot", &["sys", "exec", "net", "model", "agent", "browser"]),
+    ("tui", &["sys", "exec", "model", "agent"]),
     ("serve", &["sys", "record", "exec", "net"]),
     ("import", &["sys", "catalog", "exec", "extract", "net"]),
     ("learn", &["exec", "extract", "drift", "format", "ui"]),

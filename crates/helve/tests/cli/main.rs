@@ -45,5 +45,6 @@ mod server;
 mod serving;
 mod stores;
 mod terminal;
+mod tui;
 mod user;
 mod writes;

@@ -4,6 +4,8 @@ helve.frames = async () => (await frame(), await frame(), null);
 
 helve.size = () => [innerWidth, innerHeight];
 
+helve.viewport = () => ({ width: innerWidth, height: innerHeight, left: scrollX, top: scrollY, density: devicePixelRatio });
+
 helve.title = () => document.title;
 
 helve.markup = () => document.documentElement?.outerHTML ?? '';

@@ -82,3 +82,12 @@ const tick = () => runsCallbacks() && new Promise((resolve) => setTimeout(resolv
 const frame = () => runsCallbacks() && new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
 
 helve.isConnected = (node) => node.isConnected;
+
+/** What gets a click on a node after the node itself has had it. */
+helve.above = (node) => node.control ?? parentOf(node);
+
+/** Null if an element shows something of its own, and else what it is: a mere box, such as a backdrop. */
+helve.asBlank = (element) => {
+  const hasText = [...element.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim());
+  return hasText || closest(element, 'canvas, img, svg, video') ? null : describe(element);
+};

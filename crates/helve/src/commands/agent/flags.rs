@@ -6,21 +6,24 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use helve_agent::{Builtin, Effort, ExternalRunner, Harness, Request, Sandbox};
 use helve_core::{Error, Result};
-use helve_exec::Host;
+use helve_exec::{Caller, Host};
+use helve_model::Provider;
 use helve_sys::fs;
+
+use crate::app::App;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Model", about = None, long_about = None)]
 pub(crate) struct Setup {
-    /// openai-codex, openai, openrouter, fireworks, ollama, anthropic, gemini or chat [env: UAH_LLM_PROVIDER] [default: openai-codex]
+    /// openai-codex, openai, openrouter, fireworks, ollama, anthropic, gemini, google, meta, xai, moonshotai, tzafon, yutori or chat [env: UAH_LLM_PROVIDER] [default: openai-codex]
     #[arg(long, value_name = "NAME")]
     provider: Option<String>,
 
-    /// The provider's name for the model [env: UAH_LLM_MODEL]
+    /// The provider's name for the model, or PROVIDER:MODEL [env: UAH_LLM_MODEL]
     #[arg(short, long)]
     model: Option<String>,
 
-    /// low, medium, high, xhigh or max
+    /// off, minimal, low, medium, high, xhigh or max
     #[arg(short, long, default_value = "high")]
     effort: Effort,
 
@@ -155,6 +158,14 @@ pub(crate) fn conceal_keys() {
     helve_agent::credential_variables().for_each(helve_sys::Environment::erase);
 }
 
+/// The one at this command line, as a model's calls are made for them.
+pub(crate) fn caller(app: &App) -> Result<Caller> {
+    let mut caller = app.caller()?;
+    (caller.surface, caller.observer) = (super::NAME, None);
+    caller.policy.approval_hint = "Nobody can be asked. Do without it, and tell the user.".into();
+    Ok(caller)
+}
+
 impl Setup {
     /// Whether the user has chosen a model, as opposed to taking the default.
     pub(crate) fn names_a_model(&self, host: &Host) -> bool {
@@ -169,8 +180,19 @@ impl Setup {
         let either =
             |flag: &Option<String>, name| flag.clone().or(host.env.get(name).map(str::to_owned));
         let mut request = Request::new(prompt, workspace);
-        request.provider = either(&self.provider, "UAH_LLM_PROVIDER").unwrap_or(request.provider);
         request.model = either(&self.model, "UAH_LLM_MODEL");
+        let whole = request
+            .model
+            .as_ref()
+            .and_then(|it| it.split_once(':'))
+            .filter(|it| Provider::named(it.0).is_ok());
+        match (either(&self.provider, "UAH_LLM_PROVIDER"), whole) {
+            (Some(provider), _) => request.provider = provider,
+            (None, Some((provider, id))) => {
+                (request.provider, request.model) = (provider.to_owned(), Some(id.to_owned()))
+            }
+            (None, None) => {}
+        }
         request.base_url = either(&self.base_url, "UAH_LLM_BASE_URL").filter(|url| !url.is_empty());
         request.effort = self.effort;
         request.writable.clone_from(&self.writable);

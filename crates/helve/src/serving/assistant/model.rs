@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use helve_agent::{Event, EventKind, Status, Summary, ToolCall};
+use helve_agent::{Event, EventKind, Status, ToolCall};
 use helve_core::{Envelope, Result};
 use helve_serve::Party;
 use helve_serve::acp::{Activity, Response, Stage};
@@ -119,18 +119,11 @@ impl Model {
             run.interrupt();
         }
         let summary = run.wait().await?;
-        let Summary { status, stats, answer, .. } = &summary;
-        let mut text = if stage.is_live() { String::new() } else { answer.clone() };
+        let mut text = if stage.is_live() { String::new() } else { summary.answer.clone() };
         let mut result = Ok(json!(summary));
-        if ![Status::Ok, Status::Interrupted].contains(status) {
-            let why = stats
-                .errors
-                .last()
-                .or(stats.failures.last())
-                .cloned()
-                .unwrap_or_else(|| status.to_string());
-            text += &format!("\n\nThe run failed: {why}");
-            result = Err(helve_core::Error::new(helve_core::Code::UpstreamError, why));
+        if let Some(error) = summary.failure().filter(|_| summary.status != Status::Interrupted) {
+            text += &format!("\n\nThe run failed: {error}");
+            result = Err(error.recode(helve_core::Code::UpstreamError));
         }
         Ok(Response {
             text,

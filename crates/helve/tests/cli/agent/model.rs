@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::wire::{self, Entry};
 use crate::server::{Reply, Request, Server};
 
-pub(super) const KEY: &str = "key-7c1d9e4b2a";
+pub(crate) const KEY: &str = "key-7c1d9e4b2a";
 
 #[derive(Clone, Debug)]
 pub(crate) enum Say {
@@ -91,7 +91,7 @@ fn check(provider: &str, entries: Vec<Entry>, heard: &mut Heard) -> Result<(), S
         .ok_or("the last turn is not the user's, or lacks a result".to_owned())
 }
 
-pub(super) fn stream(events: Vec<Value>) -> Reply {
+pub(crate) fn stream(events: Vec<Value>) -> Reply {
     let line = |event: &Value| {
         format!("data: {}\n\n", event.as_str().map_or_else(|| event.to_string(), str::to_owned))
     };
@@ -99,7 +99,7 @@ pub(super) fn stream(events: Vec<Value>) -> Reply {
         .header("Content-Type", "text/event-stream")
 }
 
-pub(super) fn refusal(status: u16, code: &str, message: &str) -> Reply {
+pub(crate) fn refusal(status: u16, code: &str, message: &str) -> Reply {
     Reply::new(status, json!({ "error": { "code": code, "message": message } }).to_string())
 }
 
@@ -115,13 +115,19 @@ impl Model {
         provider: &'static str,
         script: impl Fn(usize, &Heard) -> Answer + Send + Sync + 'static,
     ) -> Self {
+        Self::speaking(provider, wire::protocol(provider), script)
+    }
+
+    pub(crate) fn speaking(
+        provider: &'static str,
+        protocol: wire::Protocol,
+        script: impl Fn(usize, &Heard) -> Answer + Send + Sync + 'static,
+    ) -> Self {
         let all = Arc::<Mutex<Vec<Heard>>>::default();
-        let (protocol, log) = (wire::protocol(provider), Arc::clone(&all));
+        let log = Arc::clone(&all);
         let server = Server::start(move |request: &Request| {
             let mut heard = Heard { body: request.body.parse().unwrap(), ..Heard::default() };
-            if heard.body.get("model").is_some_and(|model| model != "m")
-                || request.path().contains("/models/x")
-            {
+            if heard.body["model"] == "x" || request.path().contains("/models/x") {
                 return refusal(404, "model_not_found", "no such model");
             }
             let read = (protocol.read)(request, &heard.body.clone(), &mut heard.tools);
@@ -135,6 +141,9 @@ impl Model {
             };
             let id = format!("{provider}-{number}-");
             match script(number, &heard) {
+                Answer::Says(says) if heard.body["stream"] == false => {
+                    Reply::json(&(protocol.write)(&id, &says)[0])
+                }
                 Answer::Says(says) => stream((protocol.write)(&id, &says)),
                 Answer::Sends(says, send) => send((protocol.write)(&id, &says)),
                 Answer::Raw(reply) => reply,
@@ -159,7 +168,7 @@ impl Model {
         )
     }
 
-    pub(super) fn variables(&self) -> [(&'static str, String); 4] {
+    pub(crate) fn variables(&self) -> [(&'static str, String); 4] {
         let url = self.flags().rsplit(' ').next().unwrap().to_owned();
         [
             ("UAH_LLM_PROVIDER", self.provider.to_owned()),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::model::{KEY, Say};
 use crate::server::Request;
 
-pub(super) enum Entry {
+pub(crate) enum Entry {
     Text(String),
     Image(String),
     Said,
@@ -15,15 +15,15 @@ pub(super) enum Entry {
     Result(String, String),
 }
 
-type Read = Result<Vec<Entry>, String>;
+pub(crate) type Read = Result<Vec<Entry>, String>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Protocol {
-    pub(super) read: fn(&Request, &Value, &mut Vec<String>) -> Read,
-    pub(super) write: fn(&str, &[Say]) -> Vec<Value>,
+pub(crate) struct Protocol {
+    pub(crate) read: fn(&Request, &Value, &mut Vec<String>) -> Read,
+    pub(crate) write: fn(&str, &[Say]) -> Vec<Value>,
 }
 
-pub(super) fn protocol(provider: &str) -> Protocol {
+pub(crate) fn protocol(provider: &str) -> Protocol {
     match provider {
         "chat" => Protocol { read: read_chat, write: write_chat },
         "anthropic" => Protocol { read: read_messages, write: write_messages },
@@ -39,28 +39,29 @@ macro_rules! require {
         }
     };
 }
+pub(crate) use require;
 
-fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn word(value: &Value) -> String {
+pub(crate) fn word(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-fn has_only(object: &Value, keys: &str) -> bool {
+pub(crate) fn has_only(object: &Value, keys: &str) -> bool {
     object.as_object().unwrap().keys().all(|key| keys.split(' ').any(|known| known == key))
 }
 
-fn is_object(arguments: &Value) -> bool {
+pub(crate) fn is_object(arguments: &Value) -> bool {
     word(arguments).parse::<Value>().is_ok_and(|it| it.is_object())
 }
 
-fn data_of(url: &Value) -> Entry {
+pub(crate) fn data_of(url: &Value) -> Entry {
     Entry::Image(word(url).split_once(";base64,").unwrap().1.to_owned())
 }
 
-fn halves(text: &str) -> [&str; 2] {
+pub(crate) fn halves(text: &str) -> [&str; 2] {
     text.split_at(text.floor_char_boundary(text.len() / 2)).into()
 }
 

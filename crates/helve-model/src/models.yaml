@@ -1,0 +1,37 @@
+# The models that helve knows. A user's models.yaml has this form, and adds to it.
+version: 1
+models:
+  - { ref: "openai:gpt-5.4", name: GPT-5.4, context_window: 272000 }
+  - { ref: "openai:gpt-5.4-mini", name: GPT-5.4 mini, context_window: 400000 }
+  - { ref: "openai:gpt-5.5", name: GPT-5.5, context_window: 272000 }
+  - { ref: "openai:gpt-5.6-sol", name: GPT-5.6 Sol, context_window: 272000 }
+  - { ref: "openai:gpt-6-astra", name: GPT-6 Astra }
+  - { ref: "anthropic:claude-fable-5", name: Claude Fable 5, context_window: 1000000 }
+  - { ref: "anthropic:claude-haiku-4-5", name: Claude Haiku 4.5, context_window: 200000 }
+  - { ref: "anthropic:claude-haiku-4-5-20251001", name: Claude Haiku 4.5 (2025-10-01), context_window: 200000 }
+  - { ref: "anthropic:claude-opus-4-1", name: Claude Opus 4.1, context_window: 200000 }
+  - { ref: "anthropic:claude-opus-4-1-20250805", name: Claude Opus 4.1 (2025-08-05), context_window: 200000 }
+  - { ref: "anthropic:claude-opus-4-5", name: Claude Opus 4.5, context_window: 200000 }
+  - { ref: "anthropic:claude-opus-4-5-20251101", name: Claude Opus 4.5 (2025-11-01), context_window: 200000 }
+  - { ref: "anthropic:claude-opus-4-6", name: Claude Opus 4.6, context_window: 1000000 }
+  - { ref: "anthropic:claude-opus-4-7", name: Claude Opus 4.7, context_window: 1000000 }
+  - { ref: "anthropic:claude-opus-4-8", name: Claude Opus 4.8, context_window: 1000000, tools: anthropic }
+  - { ref: "anthropic:claude-opus-5", name: Claude Opus 5, context_window: 1000000, tools: anthropic }
+  - { ref: "anthropic:claude-sonnet-4-5", name: Claude Sonnet 4.5, context_window: 200000 }
+  - { ref: "anthropic:claude-sonnet-4-5-20250929", name: Claude Sonnet 4.5 (2025-09-29), context_window: 200000 }
+  - { ref: "anthropic:claude-sonnet-4-6", name: Claude Sonnet 4.6, context_window: 1000000 }
+  - { ref: "anthropic:claude-sonnet-5", name: Claude Sonnet 5, context_window: 1000000, tools: anthropic }
+  - { ref: "google:gemini-3.5-flash", name: Gemini 3.5 Flash, context_window: 1048576, tools: google }
+  - { ref: "google:gemini-3.5-flash-lite", name: Gemini 3.5 Flash-Lite, context_window: 1048576, tools: google }
+  - { ref: "google:gemini-3.6-flash", name: Gemini 3.6 Flash, context_window: 1048576, tools: google }
+  - { ref: "meta:muse-spark-1.1", name: Muse Spark 1.1, context_window: 1048576 }
+  - { ref: "xai:grok-4.5", name: Grok 4.5, context_window: 500000 }
+  - { ref: "moonshotai:kimi-k3", name: Kimi K3, context_window: 1048576, tools: primitives }
+  - { ref: "tzafon:tzafon.northstar-cua-fast", name: Northstar CUA Fast, context_window: 64000, tools: tzafon }
+  - { ref: "tzafon:tzafon.northstar-cua-fast-1.6", name: Northstar CUA Fast 1.6, context_window: 64000, tools: tzafon }
+  - { ref: "tzafon:tzafon.northstar-cua-fast-1.7-experiment", name: Northstar CUA Fast 1.7 (experiment), context_window: 64000, tools: tzafon }
+  - { ref: "yutori:n1-20260203", name: Navigator n1 (2026-02-03), context_window: 128000, tools: yutori-n1 }
+  - { ref: "yutori:n1-latest", name: Navigator n1, context_window: 128000, tools: yutori-n1 }
+  - { ref: "yutori:n1.5-20260428", name: Navigator n1.5 (2026-04-28), context_window: 128000, tools: yutori }
+  - { ref: "yutori:n1.5-latest", name: Navigator n1.5, context_window: 128000, tools: yutori }
+  - { ref: "openai-codex:gpt-6-sol", name: GPT-6 Sol by subscription }

@@ -1,0 +1,39 @@
+//! Yutori's navigators: Chat Completions, answered whole, with the instructions after the task.
+
+use serde_json::{Value, json};
+
+use super::{Ask, Chat, Protocol, Reader, as_aside, list, offer, withdraw};
+
+pub(crate) struct Yutori;
+
+impl Protocol for Yutori {
+    fn path(&self, base: &str, model: &str) -> String {
+        Chat.path(base, model)
+    }
+
+    fn body(&self, ask: &Ask<'_>) -> Value {
+        let mut body = Chat.body(ask);
+        body["stream"] = false.into();
+        withdraw(&mut body, "stream_options");
+        let limit = withdraw(&mut body, "max_tokens");
+        offer(&mut body, "max_completion_tokens", limit);
+        // These models have a system prompt of their own, which another would replace.
+        let mut messages = list(&body["messages"])[1..].to_vec();
+        let (first, instructions) = (&mut messages[0]["content"], as_aside(ask.prompt.system));
+        match first {
+            Value::Array(parts) => parts.insert(1, json!({ "type": "text", "text": instructions })),
+            Value::String(task) => *task += &format!("\n\n{instructions}"),
+            _ => {}
+        }
+        body["messages"] = messages.into();
+        body
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Chat.reader()
+    }
+
+    fn as_event(&self, reply: Value) -> Option<Value> {
+        Chat.as_event(reply)
+    }
+}
