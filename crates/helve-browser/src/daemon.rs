@@ -103,6 +103,7 @@ impl Session {
             ended: None,
             transcript_path,
             model,
+            model_url: None,
             facts: provided.facts,
         };
         launch.slot.iter().try_for_each(|slot| slot.write(&record))?;

@@ -29,7 +29,7 @@ use tokio::time::{Instant, timeout};
 
 pub(crate) use self::aim::Point;
 pub(crate) use self::element::{Element, Target};
-pub(crate) use self::locate::Viewport;
+pub(crate) use self::locate::{Viewport, changed_since_shown};
 pub(crate) use self::observe::Extent;
 use crate::browser::{Answer, Browser, Document, Lent, Tab};
 use crate::fault::{self, ANSWER_TIME};
@@ -188,7 +188,7 @@ impl<'a> Page<'a> {
         self.promptly(self.browser().cdp.send(session, method, params))
     }
 
-    fn promptly<T, F: Future<Output = Result<T>>>(
+    pub(crate) fn promptly<T, F: Future<Output = Result<T>>>(
         &self,
         asked: F,
     ) -> impl Future<Output = Result<T>> + use<'_, 'a, T, F> {

@@ -31,6 +31,8 @@ pub struct Standing {
     pub transcript: Option<PathBuf>,
     /// The model of that conversation.
     pub model: Option<String>,
+    /// Where that was asked, if not at its provider.
+    pub model_url: Option<String>,
 }
 
 impl Seat {
@@ -60,24 +62,31 @@ impl Seat {
 
     /// What its record says, which is nothing until it has started.
     pub fn standing(&self) -> Result<Standing> {
-        let Record { facts, transcript_path, model, .. } = self.slot.read()?.unwrap_or_default();
+        let Record { facts, transcript_path, model, model_url, .. } =
+            self.slot.read()?.unwrap_or_default();
         Ok(Standing {
             id: facts.kernel_session_id.unwrap_or_else(|| self.name().to_owned()),
             live_url: facts.live_url,
             profile: facts.profile_id.or(facts.profile),
             transcript: transcript_path,
             model,
+            model_url,
         })
     }
 
     /// Notes a conversation in the record of a session that is running.
-    pub async fn note(&self, transcript: Option<&Path>, model: String) -> Result<()> {
+    pub async fn note(
+        &self,
+        transcript: Option<&Path>,
+        model: String,
+        model_url: Option<String>,
+    ) -> Result<()> {
         let _lock = self.slot.lock().await?;
         let Some(mut record) = self.slot.read()?.filter(|_| self.is_lasting()) else {
             return Ok(());
         };
         record.transcript_path = transcript.map(Path::to_owned).or(record.transcript_path);
-        self.slot.write(&Record { model: Some(model), ..record })
+        self.slot.write(&Record { model: Some(model), model_url, ..record })
     }
 
     /// Ends a session that is its own, and waits until its profile is saved and its browser is

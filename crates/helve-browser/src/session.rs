@@ -83,6 +83,8 @@ pub(crate) struct Record {
     /// That model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) model_url: Option<String>,
     #[serde(flatten)]
     pub(crate) facts: Facts,
 }

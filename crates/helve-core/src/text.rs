@@ -83,6 +83,13 @@ pub fn size(bytes: u64) -> String {
         )
 }
 
+/// A checksum that may be stored, as the standard library's hash may not: FNV-1a.
+pub fn checksum(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |sum, byte| {
+        (sum ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

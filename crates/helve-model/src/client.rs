@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -162,6 +163,11 @@ impl Client {
         }
         let reader = &mut *provider.protocol.reader();
         let kind = reply.headers.get("content-type").map(|it| it.as_bytes()).unwrap_or_default();
+        let has_said = AtomicBool::new(false);
+        let report = &|progress: Progress<'_>| {
+            has_said.store(true, Relaxed);
+            report(progress);
+        };
         let mut response = match kind.starts_with(b"application/json") {
             true => self.read_whole(reply, reader, report).await?,
             false => self.read(reply, reader, report).await?,
@@ -176,6 +182,12 @@ impl Client {
             Response::TRUNCATED.clone_into(&mut response.stop);
         }
         response.settle();
+        if let text = response.text()
+            && !text.is_empty()
+            && !has_said.load(Relaxed)
+        {
+            report(Progress::Text(&text));
+        }
         Ok(response)
     }
 
@@ -211,12 +223,7 @@ impl Client {
         let protocol = self.settings.provider.protocol;
         let event = serde_json::from_slice(&bytes).ok().and_then(|it| protocol.as_event(it));
         reader.read(event.ok_or_else(|| ended_early(&bytes))?, &|_| {})?;
-        let response = reader.finish();
-        Some(response.text())
-            .iter()
-            .filter(|it| !it.is_empty())
-            .for_each(|it| report(Progress::Text(it)));
-        Ok(response)
+        Ok(reader.finish())
     }
 
     /// Reads as far as the last event of a response, which may be short of the stream's end.

@@ -159,7 +159,14 @@ impl Pilot {
             // A browser of its own is expected to be new.
             turn.notes.retain(|_| self.hands.seat.is_lasting());
         }
-        self.hands.seat.note(self.transcript().map(Transcript::path), model.to_string()).await?;
+        self.hands
+            .seat
+            .note(
+                self.transcript().map(Transcript::path),
+                model.to_string(),
+                model.base_url.clone(),
+            )
+            .await?;
         Ok(url)
     }
 
@@ -179,7 +186,8 @@ impl Pilot {
                 true => turn.show().await,
                 false if leg.shows_page => turn.verb("snapshot", json!({})).await,
                 false => Ok(()),
-            }
+            }?;
+            house.mark(&mut turn).await
         };
         match seen.await {
             // A model that may act can leave a page that is hung, gone or not to be read.

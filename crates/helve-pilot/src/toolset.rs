@@ -77,6 +77,14 @@ impl Wheelhouse {
         turn
     }
 
+    /// Notes what the model is being shown, if it is to choose from that.
+    pub(crate) async fn mark(&self, turn: &mut Turn<'_>) -> Result<()> {
+        match self.description.is_empty() || self.is_done() {
+            true => Ok(()),
+            false => turn.run(Glance::Mark {}.call()).await.map(drop),
+        }
+    }
+
     async fn choose(&self, turn: &mut Turn<'_>, spot: Spot) -> Result<()> {
         let locate = Glance::Locate { spot: spot.clone(), description: self.description.clone() };
         let found = turn.run(locate.call()).await?;
@@ -147,7 +155,10 @@ impl Toolset for Wheelhouse {
         let covers: Vec<_> =
             self.words.iter().filter(is_offered).map(|it| it.name.clone()).collect();
         let is_empty = covers.is_empty();
-        let native = self.dialect.native(covers, self.hands.bearings().window);
+        let window = self.hands.bearings().window;
+        let native = self
+            .dialect
+            .native(covers, window.map(|side| side * (GRID_WIDTH / window[0]).min(1.0)));
         // Tools that are never declared must be switched off instead.
         (!is_empty || !native.fields.is_empty()).then_some(native)
     }
@@ -175,6 +186,10 @@ impl Toolset for Wheelhouse {
             && let Err(error) = turn.show().await
         {
             turn.lines.push(format!("There is no screenshot: {error}"));
+        }
+        if done.is_ok() || self.dialect.is_visual() {
+            // Without a new mark, what has changed since the last cannot be chosen.
+            let _ = self.mark(&mut turn).await;
         }
         let mut outcome = shown(turn, done.as_ref().err());
         outcome.text = self.dialect.report(outcome.text, &self.hands.bearings().url, done.is_err());

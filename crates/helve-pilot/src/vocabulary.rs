@@ -90,8 +90,8 @@ pub(crate) trait Dialect: Sync {
     /// What a call of one of its words amounts to.
     fn read(&self, name: &str, args: Args<'_>) -> Result<Vec<Act>>;
 
-    /// How its provider is told of the built-in tools in `covers`, which are not none.
-    fn native(&self, covers: Vec<String>, _window: Point) -> Native {
+    /// How its provider is told of the built-in tools in `covers`, and of a screenshot's size.
+    fn native(&self, covers: Vec<String>, _size: Point) -> Native {
         Native { covers, ..Native::default() }
     }
 

@@ -51,6 +51,8 @@ pub(crate) struct Spent {
 pub(crate) struct Viewport {
     /// The first row of the log that is shown, unless it follows the end.
     pub(crate) top: Option<usize>,
+    /// What has just been asked, which is to be shown from its start.
+    pub(crate) question: Option<Cell>,
     pub(crate) last_top: usize,
     pub(crate) height: usize,
     pub(crate) editor_width: usize,
@@ -136,8 +138,8 @@ impl<'a> App<'a> {
             News::Entry(_) => return,
             News::Question(request) => {
                 self.log.add(Cell::Question(request.text.clone()));
-                (self.modal, self.viewport.top) =
-                    (Some(Modal::Approval(Prompt::new(request))), None);
+                self.viewport.question = Some(Cell::Question(request.text.clone()));
+                self.modal = Some(Modal::Approval(Prompt::new(request)));
                 return;
             }
         };

@@ -98,10 +98,11 @@ impl Pane {
         self.dotted(keys.split(" · "));
     }
 
-    fn approval(&mut self, prompt: &Prompt) {
+    fn approval(&mut self, prompt: &Prompt, has_more: bool) {
         self.rule();
         let rows = picker::list(&Prompt::rows(), prompt.cursor, self.width, MAX_ROWS);
         match prompt.is_listening() {
+            true if has_more => self.add("  ↓ Page down for the rest of it".yellow().bold()),
             true => self.add("  Go ahead?".yellow().bold()),
             false => self.add("  Waiting for the keys to stop…".dim()),
         }
@@ -125,7 +126,7 @@ impl Pane {
             model.context_window.filter(|_| *input > 0).map(left),
             Some(app.mind.disabled_tools.len())
                 .filter(|off| *off > 0)
-                .map(|off| format!("{off} tools off")),
+                .map(|off| format!("{off} tool{} off", if off == 1 { "" } else { "s" })),
             app.viewport.top.map(|_| "↓ more below".to_owned()),
         ];
         self.dotted(parts.iter().flatten().map(String::as_str));
@@ -168,14 +169,18 @@ pub(crate) fn draw(frame: &mut Frame<'_>, app: &mut App<'_>) {
     match &app.modal {
         Some(Modal::Models(picker)) => pane.menu(picker.menu()),
         Some(Modal::Tools(picker)) => pane.menu(picker.menu()),
-        Some(Modal::Approval(prompt)) => pane.approval(prompt),
+        Some(Modal::Approval(prompt)) => pane.approval(prompt, app.viewport.top.is_some()),
         None => pane.prompt(app),
     }
+    let question = app.viewport.question.take().map(|it| it.rows(width).len() + 1);
     let (rows, view) = (app.log.rows(width), &mut app.viewport);
     let all = rows.clone().count();
     (view.height, view.editor_width) =
         (height.saturating_sub(pane.rows.len()), width.saturating_sub(3));
     view.last_top = all.saturating_sub(view.height);
+    if let Some(rows) = question {
+        view.top = Some(all - rows);
+    }
     view.top.take_if(|top| *top >= view.last_top);
     let shown = rows.skip(view.top.unwrap_or(view.last_top)).take(view.height);
     for (row, place) in shown.chain(&pane.rows).zip(area.rows()) {

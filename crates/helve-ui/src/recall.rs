@@ -6,67 +6,110 @@
 use serde::{Deserialize, Serialize};
 
 use crate::find::{FILLER, words};
-use crate::{Address, Handle, Tree, address};
+use crate::{Address, Handle, Node, Tree, address, snapshot};
 
-/// Words that choose among several by their order or by comparing them.
-const RELATIVE: &[&str] = &[
-    "above", "after", "before", "below", "beside", "bottom", "current", "eighth", "fifth", "final",
-    "first", "fourth", "last", "least", "middle", "most", "ninth", "other", "second", "seventh",
-    "sixth", "tenth", "third", "top", "under", "worst", "第", "最", "首", "末",
-];
+/// Words that choose among several by their order, by their state or by comparing them.
+const RELATIVE: &str = "above after before below beside bottom checked current eighth empty enabled fifth final first fourth \
+    last least middle most ninth other second selected seventh sixth tenth third ticked top unchecked under unselected \
+    unticked worst 第 最 首 末";
+
+helve_core::words! {
+    /// How much of the others of its role a description hangs on.
+    enum Hold {
+        /// None of its words is there to be seen, so it may mean their order.
+        Order = "order",
+        /// It compares them.
+        Content = "content",
+    }
+}
+
+/// What made an element the one that a description meant, beside its role and name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Grounds {
+    /// The texts around it that have words of the description.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    anchors: Vec<String>,
+    /// A checksum of all of its role.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rivals: Option<(Hold, String)>,
+}
 
 /// An element that a description stood for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Memo {
     #[serde(flatten)]
     address: Address,
-    /// The description's words that were around the element, and not in its name.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    anchors: Vec<String>,
-    /// For a description that compares, a checksum of all of its role and of what was around them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    rivals: Option<String>,
+    #[serde(flatten)]
+    grounds: Grounds,
 }
 
-fn words_around(tree: &Tree, at: usize) -> Vec<String> {
-    let group = address::surroundings(tree, at).map(|(group, _)| group).unwrap_or_default();
-    group.iter().flat_map(|node| words(&node.name)).collect()
+fn around(tree: &Tree, at: usize) -> impl Iterator<Item = &str> + Clone {
+    address::surroundings(tree, at)
+        .into_iter()
+        .flat_map(|(group, _)| group)
+        .map(|node| node.name.as_str())
 }
 
 fn is_relative(word: &str) -> bool {
-    let is_ordinal = word.starts_with(|c: char| c.is_ascii_digit())
-        && ["st", "nd", "rd", "th"].iter().any(|end| word.ends_with(end));
-    RELATIVE.contains(&word) || is_ordinal || word.ends_with("est") || word.ends_with("most")
+    RELATIVE.split(' ').any(|it| it == word)
+        || word.starts_with(|c: char| c.is_ascii_digit())
+        || word.ends_with("est")
+        || word.ends_with("most")
 }
 
-/// By FNV-1a, since it is stored, and the standard library's hash may change.
-fn rivals(tree: &Tree, role: &str) -> String {
-    let of_role = tree.nodes().iter().enumerate().filter(|(_, node)| node.role == role);
-    let told =
-        of_role.map(|(at, node)| format!("{}\n{}\n", node.name, words_around(tree, at).join(" ")));
-    let step = |sum: u64, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", told.flat_map(String::into_bytes).fold(0xcbf2_9ce4_8422_2325, step))
+fn rivals(tree: &Tree, own: &Node, hold: Hold) -> String {
+    let of_role = tree.nodes().iter().enumerate().filter(|(_, node)| node.role == own.role);
+    let has_twin = of_role.clone().filter(|(_, node)| node.name == own.name).count() > 1;
+    let told = |(at, node): (usize, &Node)| match hold {
+        Hold::Order if !has_twin => format!("{}\n", node.name),
+        _ => format!(
+            "{}\n{}\n",
+            snapshot::line(node, None::<&str>),
+            Vec::from_iter(around(tree, at)).join("\n")
+        ),
+    };
+    format!("{:016x}", helve_core::text::checksum(String::from_iter(of_role.map(told)).as_bytes()))
+}
+
+impl Grounds {
+    /// Those on which `description` means the node at `at`.
+    pub fn of(tree: &Tree, at: usize, description: &str) -> Self {
+        let node = &tree.nodes()[at];
+        let (own, mut rest) = (words(&node.name), words(description));
+        rest.retain(|word| !FILLER.contains(&word.as_str()) && *word != node.role);
+        let is_named = rest.extract_if(.., |word| own.contains(word)).count() > 0;
+        let anchors =
+            around(tree, at).filter(|text| words(text).iter().any(|word| rest.contains(word)));
+        let anchors: Vec<_> = anchors.map(str::to_owned).collect();
+        let hold = match rest.iter().any(|word| is_relative(word)) {
+            true => Some(Hold::Content),
+            false => (!is_named && anchors.is_empty()).then_some(Hold::Order),
+        };
+        Self { anchors, rivals: hold.map(|hold| (hold, rivals(tree, node, hold))) }
+    }
+
+    /// Whether they hold of the node at `at`.
+    pub fn hold(&self, tree: &Tree, at: usize) -> bool {
+        self.anchors.iter().all(|text| around(tree, at).any(|it| it == text))
+            && self
+                .rivals
+                .as_ref()
+                .is_none_or(|(hold, sum)| *sum == rivals(tree, &tree.nodes()[at], *hold))
+    }
 }
 
 impl Memo {
     /// How to find again the element at `address`, unless only its place tells it from others.
     pub fn of(tree: &Tree, address: Address, description: &str) -> Option<Self> {
         let at = tree.position(address.find(tree).ok().filter(|_| address.nth.is_none())?)?;
-        let (own, around) = (words(&address.name), words_around(tree, at));
-        let mut anchors = words(description);
-        anchors.retain(|word| !own.contains(word) && !FILLER.contains(&word.as_str()));
-        let compares = anchors.iter().any(|word| is_relative(word));
-        anchors.retain(|word| around.contains(word));
-        Some(Self { rivals: compares.then(|| rivals(tree, &address.role)), anchors, address })
+        Some(Self { grounds: Grounds::of(tree, at, description), address })
     }
 
     /// The element, if it can be no other.
     pub fn find(&self, tree: &Tree) -> Option<Handle> {
         let handle = self.address.find(tree).ok().filter(|_| tree.is_whole)?;
-        let around = words_around(tree, tree.position(handle)?);
-        let is_same = self.anchors.iter().all(|word| around.contains(word))
-            && self.rivals.as_ref().is_none_or(|sum| *sum == rivals(tree, &self.address.role));
-        is_same.then_some(handle)
+        self.grounds.hold(tree, tree.position(handle)?).then_some(handle)
     }
 }
 
@@ -105,6 +148,10 @@ mod tests {
                 "textbox Title\ntextbox First name #5",
                 Some(5),
             ),
+            ("result #1", "link A #1\nlink B", "link B\nlink A #5", None),
+            ("le premier", "link A #1\nlink B", "link B\nlink A #5", None),
+            ("save it", "button Save #1", "button Undo\nbutton Save #7", Some(7)),
+            ("delete Ann", &ann, &row("Ann Lee", 1), None),
             ("either", "button Go #1\nbutton Go", "button Go #1\nbutton Go", None),
         ];
         for (description, before, after, found) in cases {

@@ -40,6 +40,7 @@ fn cua(words: &mut Vec<OsString>, env: &mut Environment) {
     if words.first().is_none_or(|first| first != "--version" && first != "-V") {
         words.insert(0, helve_browser::SITE.into());
     }
+    env.suggest("HELVE_BROWSER_DIALECT", "cua".to_owned());
     if env.get("KERNEL_API_KEY").is_some() {
         env.suggest("HELVE_BROWSER_PROVIDER", "kernel".to_owned());
     }

@@ -84,6 +84,8 @@ pub(crate) struct Tab {
     /// Whether Chromium is keeping its accessibility tree up to date.
     pub(crate) keeps_tree: bool,
     /// By frame.
+    /// Its tree as a model was last shown it.
+    pub(crate) marked: Option<std::sync::Arc<helve_ui::Tree>>,
     pub(crate) documents: HashMap<String, Document>,
     /// The sessions of the frames that are in other processes.
     pub(super) remote_frames: HashMap<String, String>,

@@ -24,9 +24,23 @@ pub(crate) struct Viewport {
     pub(crate) density: f64,
 }
 
+pub(crate) fn changed_since_shown() -> Error {
+    Error::new(Code::NotFound, "the page has changed there since it was shown")
+        .suggest("Look again.")
+}
+
 impl<'a> Page<'a> {
     pub(crate) async fn viewport(&self) -> Result<Viewport> {
         self.call("viewport", &[]).await
+    }
+
+    /// Has each document note where its elements are.
+    pub(crate) async fn mark_places(&self) -> Result<()> {
+        for document in self.with(|tab| Vec::from_iter(tab.documents.values().cloned()))? {
+            // In one that cannot, everything counts as moved.
+            let _ = self.call_in::<Value>(&document, "markPlaces", &[]).await;
+        }
+        Ok(())
     }
 
     /// The innermost element at a point. A process sees only as far as another's frame.
@@ -58,11 +72,19 @@ impl<'a> Page<'a> {
     }
 
     /// The control in `tree` that is at a point. `None` means text or a picture that is in no
-    /// control, which a script may yet listen to. A point that shows neither is refused.
+    /// control, which a script may yet listen to. A point that shows neither, or that is over a
+    /// control which something covers, is refused.
     pub(crate) async fn control_at(&'a self, point: Point, tree: &Tree) -> Result<Option<Handle>> {
         self.check_point(point).await?;
         let mut element = self.hit(point).await?;
-        let blank: Option<String> = element.call("asBlank", &[]).await?;
+        let route = self.route(&element.document).await?.ok_or_else(changed_since_shown)?;
+        for held in route.owners.iter().map(|(owner, _)| owner).chain([&element]) {
+            if held.call("hasMoved", &[]).await? {
+                return Err(changed_since_shown());
+            }
+        }
+        let blank: Option<String> =
+            element.call("asBlank", &[json!(route.to_frame(point))]).await?;
         for _ in 0..MAX_DEPTH {
             let (document, id) = (element.document.clone(), &element.object.id);
             let about: Value = self

@@ -1,6 +1,7 @@
 //! What a model asks of a page and no verb does, such as a drag. Each runs as an operation under
 //! the name of the verb that it is most like, so the rules on that verb bind it too.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -8,14 +9,14 @@ use helve_core::{Code, Error, Object, Param, ParamType, Result};
 use helve_exec::{Cx, Handler, Operation};
 use helve_ui::keys::Chord;
 use helve_ui::plan::{self, Expectation};
-use helve_ui::recall::Memo;
+use helve_ui::recall::{Grounds, Memo};
 use helve_ui::trail::Deed;
 use helve_ui::{Handle, Ref, Tree};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Task, Uses, send_as, shared_params};
-use crate::page::{Extent, Page, Viewport, Visit};
+use crate::page::{Extent, Page, Viewport, Visit, changed_since_shown};
 
 const ARGUMENT: &str = "gesture";
 
@@ -60,8 +61,11 @@ pub enum Glance {
     Wheel { at: [f64; 2], by: [f64; 2] },
     /// Waits for an expectation, written as a plan's is.
     Await { expect: Value, ms: u64 },
+    /// Notes the page as a model has just been shown it, for [`Self::Locate`] to compare with.
+    Mark {},
     /// Gives the `ref` and `label` of the control at a spot, and a `memo` that finds it again for
     /// this description. There is no ref for a point on text or a picture that is in no control.
+    /// What has moved or changed since the last mark is refused.
     Locate { spot: Spot, description: String },
     /// Gives the `ref` and `label` of what a memo finds, or null.
     Recall(Memo),
@@ -113,7 +117,7 @@ impl Glance {
             Self::Move { .. } => "hover",
             Self::Wheel { .. } => "scroll",
             Self::Await { .. } => "wait",
-            Self::Locate { .. } | Self::Recall(_) => "find",
+            Self::Mark {} | Self::Locate { .. } | Self::Recall(_) => "find",
         };
         unlisted(like, self, false)
     }
@@ -163,10 +167,8 @@ impl Page<'_> {
         let scale = (max_width / width).min(1.0) / window.density;
         let clip = json!({ "x": window.left + left, "y": window.top + top, "width": width, "height": height, "scale": scale });
         let params = json!({ "format": "png", "clip": clip });
-        let mut taken: Value =
-            self.browser().cdp.send(&self.session, "Page.captureScreenshot", params).await?;
         let mut data = self.bearings(window)?;
-        data["png"] = taken["data"].take();
+        data["png"] = self.promptly(self.capture(params)).await?;
         Ok(data)
     }
 
@@ -184,16 +186,33 @@ impl Page<'_> {
 
     async fn locate(&self, spot: Spot, description: &str) -> Result<Value> {
         let tree = self.tree(Extent::Whole).await?;
-        let handle = match spot {
-            Spot::Point(point) => self.control_at(point, &tree).await?,
+        let (was, handle) = match spot {
+            Spot::Point(point) => match self.control_at(point, &tree).await? {
+                Some(handle) => (handle, handle),
+                None => return Ok(Value::Null),
+            },
             Spot::Ref(reference) => {
                 let found = self.with(|tab| {
-                    tab.refs.locate(reference, &tree).and(tab.refs.handle(reference))
+                    let was = tab.refs.handle(reference)?;
+                    tab.refs
+                        .locate(reference, &tree)
+                        .and(tab.refs.handle(reference))
+                        .map(|now| (was, now))
                 })?;
-                Some(found.ok_or_else(|| reference.stale())?)
+                found.ok_or_else(|| reference.stale())?
             }
         };
-        handle.map_or(Ok(Value::Null), |handle| self.located(&tree, handle, Some(description)))
+        let is_as_shown = |shown: Arc<Tree>| {
+            let (before, at) = (shown.position(was)?, tree.position(handle)?);
+            Some(
+                shown.nodes()[before].name == tree.nodes()[at].name
+                    && Grounds::of(&shown, before, description).hold(&tree, at),
+            )
+        };
+        match self.with(|tab| tab.marked.clone())?.and_then(is_as_shown) {
+            Some(true) => self.located(&tree, handle, Some(description)),
+            _ => Err(changed_since_shown()),
+        }
     }
 }
 
@@ -224,6 +243,11 @@ impl Task for Glance {
                     }
                     None => Ok(nothing(())),
                 }
+            }
+            Self::Mark {} => {
+                let tree = page.tree(Extent::Whole).await?;
+                page.mark_places().await?;
+                page.with(|tab| tab.marked = Some(tree.into())).map(nothing)
             }
             Self::Locate { spot, description } => page.locate(spot, &description).await,
             Self::Recall(memo) => {

@@ -13,6 +13,8 @@ use crate::page::{Page, Target, Visit};
 
 /// Chromium cannot draw a larger image.
 const MAX_SIDE: f64 = 16_384.0;
+/// How long a tab gets to draw itself where it is.
+const DRAWING_TIME: std::time::Duration = std::time::Duration::from_millis(700);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -88,8 +90,23 @@ impl Screenshot {
             params["clip"] = json!({ "x": x, "y": y, "width": width.min(MAX_SIDE), "height": height.min(MAX_SIDE), "scale": 1 });
             params["captureBeyondViewport"] = true.into();
         }
-        let mut taken: Value =
-            page.browser().cdp.send(&page.session, "Page.captureScreenshot", params).await?;
+        page.capture(params).await
+    }
+}
+
+impl Page<'_> {
+    /// A picture in base64. A tab that another has opened over draws none until it is in front again.
+    pub(super) async fn capture(&self, params: Value) -> Result<Value> {
+        let cdp = &self.browser().cdp;
+        let mut taking =
+            std::pin::pin!(cdp.send::<Value>(&self.session, "Page.captureScreenshot", params));
+        let mut taken = match tokio::time::timeout(DRAWING_TIME, &mut taking).await {
+            Ok(taken) => taken?,
+            Err(_) => {
+                cdp.post(&self.session, "Page.bringToFront", json!({}));
+                taking.await?
+            }
+        };
         Ok(taken["data"].take())
     }
 }

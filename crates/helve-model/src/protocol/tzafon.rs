@@ -38,7 +38,7 @@ fn items(usual: &[Value], has_computer: bool) -> Vec<Value> {
         let item = match text(&item["type"]) {
             "function_call" if has_computer && item["name"] == TOOL => {
                 actions.insert(text(id));
-                json!({ "type": "computer_call", "call_id": id, "action": repaired(text(&item["arguments"])) })
+                json!({ "type": "computer_call", "id": id, "call_id": id, "status": "completed", "pending_safety_checks": [], "action": repaired(text(&item["arguments"])) })
             }
             "function_call_output" if actions.contains(text(id)) => {
                 rest.push(said(words));

@@ -25,6 +25,13 @@ impl Protocol for Yutori {
             Value::String(task) => *task += &format!("\n\n{instructions}"),
             _ => {}
         }
+        // They look at the last message, to which a tool that is not the browser's has added no picture.
+        let parts = messages.iter().flat_map(|message| list(&message["content"]));
+        let picture = parts.rev().find(|part| part["type"] == "image_url").cloned();
+        if let Some(Value::Array(parts)) = messages.last_mut().map(|last| &mut last["content"]) {
+            let is_bare = parts.iter().all(|part| part["type"] != "image_url");
+            parts.extend(picture.filter(|_| is_bare));
+        }
         body["messages"] = messages.into();
         body
     }

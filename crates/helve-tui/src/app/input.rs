@@ -83,6 +83,7 @@ impl App<'_> {
                     }
                     return Some(modal);
                 };
+                self.viewport.top = None;
                 self.log
                     .note(Tone::Plain, if answer == Answer::No { "Refused." } else { "Approved." });
                 if let Modal::Approval(prompt) = modal {

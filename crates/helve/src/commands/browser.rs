@@ -121,6 +121,11 @@ pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
         Err(Stop::Help(text)) if arranged.get(1).is_some_and(|it| it == "--help") => {
             return Err(Stop::Help(text + AFTER_HELP));
         }
+        Err(Stop::Help(text)) if arranged.get(1).is_some_and(|it| it == "click") => {
+            return Err(Stop::Help(
+                text + "\nAny other words describe the element to a model: see `helve browser click WORDS --help`.\n",
+            ));
+        }
         Err(stop) => return Err(stop),
     };
     let contract = invocation.operation.contract();

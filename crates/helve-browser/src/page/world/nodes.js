@@ -86,8 +86,28 @@ helve.isConnected = (node) => node.isConnected;
 /** What gets a click on a node after the node itself has had it. */
 helve.above = (node) => node.control ?? parentOf(node);
 
-/** Null if an element shows something of its own, and else what it is: a mere box, such as a backdrop. */
-helve.asBlank = (element) => {
-  const hasText = [...element.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim());
-  return hasText || closest(element, 'canvas, img, svg, video') ? null : describe(element);
+/** Null if an element shows text or a picture at a point, over no control. Or else what it is, such as a backdrop. */
+helve.asBlank = (element, [x, y]) => {
+  const isThere = (text) => {
+    const range = new Range();
+    range.selectNodeContents(text);
+    return [...range.getClientRects()].some((box) => x >= box.left - 8 && x <= box.right + 8 && y >= box.top - 8 && y <= box.bottom + 8);
+  };
+  const hasText = [...element.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim() && isThere(child));
+  const covers = document.elementsFromPoint(x, y).some((under) => under.matches(CONTROL) && !holds(under, element));
+  return (hasText || closest(element, 'canvas, img, svg, video')) && !covers ? null : describe(element);
+};
+
+let places = new WeakMap();
+
+helve.markPlaces = () => {
+  places = new WeakMap(matching('*').map((element) => [element, element.getBoundingClientRect()]));
+  return null;
+};
+
+/** Whether an element is new or elsewhere since the places were marked. One in a closed root goes by its host. */
+helve.hasMoved = (element) => {
+  const open = [...lineage(element)].findLast((at) => at.getRootNode().mode === 'closed')?.getRootNode().host ?? element;
+  const [was, now] = [places.get(open), open.getBoundingClientRect()];
+  return !was || ['left', 'top'].some((side) => Math.abs(was[side] - now[side]) > 4);
 };

@@ -28,7 +28,7 @@ const LONG: [(&str, &str); 7] = [
     ("-o", "--output"),
     ("-p", "--print"),
     ("-r", "--resume"),
-    ("--session-name", "--session"),
+    ("--session-name", "-s"),
 ];
 /// The first words of the verbs that have two.
 const GROUPS: [&str; 2] = ["session", "native-host"];
@@ -81,12 +81,15 @@ pub(super) enum Route {
     Models(Vec<String>),
 }
 
+fn is_flag(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or_default();
+    name.starts_with('-') && !["-", "--"].contains(&name) && !name.contains(char::is_whitespace)
+}
+
 /// Each flag with its value, as far as the first word that is neither; and the words from there on.
 fn leading_flags(words: &[String]) -> (Vec<&[String]>, &[String]) {
     let (mut flags, mut rest) = (Vec::new(), words);
-    while let Some(flag) =
-        rest.first().filter(|it| it.starts_with('-') && !["-", "--"].contains(&it.as_str()))
-    {
+    while let Some(flag) = rest.first().filter(|it| is_flag(it)) {
         let length = 1 + usize::from(takes_value(flag));
         let (flag, after) = rest.split_at(length.min(rest.len()));
         flags.push(flag);
@@ -105,6 +108,9 @@ fn respelled(flag: &[String]) -> Vec<String> {
     let (name, rest) = flag[0].split_at(name(flag).len());
     let word =
         LONG.iter().find(|(old, _)| *old == name).map_or(name, |(_, long)| long).to_owned() + rest;
+    if let Some(name) = word.strip_prefix("-s=") {
+        return vec!["-s".to_owned(), name.to_owned()];
+    }
     let value = if wheel::flag_takes_value(&word) == Some(false) { "=true" } else { "" };
     [word + value].into_iter().chain(flag[1..].iter().cloned()).collect()
 }

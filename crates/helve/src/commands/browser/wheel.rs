@@ -293,6 +293,14 @@ pub(super) fn dispatch(
 ) -> Result<(Outcome, View), Stop> {
     let (contract, manner) = (settings::contract(verb), verb.manner());
     let name = contract.id.to_string();
+    let is_cua = app.host().env.setting("BROWSER_DIALECT") == Some("cua");
+    let meant = |word: &String| match word.strip_prefix("--session") {
+        Some(rest) if is_cua && (rest.is_empty() || rest.starts_with('=')) => {
+            format!("--transcript{rest}")
+        }
+        _ => word.clone(),
+    };
+    let words = &Vec::from_iter(words.iter().map(meant));
     let refuse =
         |app: &App, error| super::refuse(app, words, Envelope::new(&name, Err(error)), manner);
     let given = match flags::parse(&contract, words) {

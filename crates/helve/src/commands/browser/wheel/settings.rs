@@ -195,11 +195,13 @@ impl Settings {
 
     /// The model that is named, or else the one that the session was last driven by.
     pub(super) fn mind(&self, host: &Host, roster: &mut Roster, pilot: &Pilot) -> Result<Mind> {
-        let named = self.model.clone().or(pilot.lasting()?.and_then(|it| it.model));
+        let last = pilot.lasting()?.unwrap_or_default();
+        let named = self.model.clone().or(last.model.clone());
         let mut model = roster.resolve(
             named.as_deref().or(host.env.setting("BROWSER_MODEL")).unwrap_or(DEFAULT_MODEL),
         )?;
-        model.base_url = self.base_url.clone().or(model.base_url);
+        let last_url = last.model_url.filter(|_| last.model == Some(model.to_string()));
+        model.base_url = self.base_url.clone().or(model.base_url).or(last_url);
         roster.put(model.clone());
         let effort = match self.thinking.as_deref().map(str::to_lowercase).as_deref() {
             None => Effort::Low,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Desk, driven, saying, served, service};
-use crate::agent::model::{Answer, bash, call, refusal, text};
+use crate::agent::model::{Answer, bash, call, refusal, stream, text};
 use crate::processes::processes_with;
 use crate::user::{Ran, User};
 
@@ -153,7 +153,9 @@ fn a_transcript_of_cuas_is_carried_on_whatever_it_lacks() {
         desk.user.path("").to_str().unwrap().trim_matches('/').replace('/', "-")
     );
     desk.user.write(&format!("{dir}/2026-01-01T00-00-00-000Z_old.jsonl"), &old);
-    let ran = desk.user.shell("ln -s $HELVE cua; ./cua -m claude-opus-5 -ns -c --print 'go on'");
+    let ran = desk
+        .user
+        .shell("ln -s $HELVE cua; ./cua -m claude-opus-5 -ns --session old --print 'go on'");
     assert!(ran.stdout == "Done\n" && ran.stderr.contains("line 7"), "{ran:?}");
     let heard = model.last();
     assert_eq!(
@@ -199,6 +201,20 @@ fn skills_are_offered_to_the_model_and_invoked_by_the_user() {
     desk.ok("--skill mine.md --print /skill:secret");
     desk.fails("--no-skills --print /skill:book", 1, "no such skill");
     desk.fails("--skill gone --print 'go on'", 1, "no skill at");
+}
+
+#[test]
+fn a_session_keeps_its_models_address_and_text_that_was_not_streamed_is_printed() {
+    let without_deltas = |events: Vec<Value>| {
+        stream(events.into_iter().filter(|it| it.get("delta").is_none()).collect())
+    };
+    let model = service("openai", move |_, _| Answer::Sends(vec![text("Whole")], without_deltas));
+    let desk = Desk::at("plain");
+    assert_eq!(
+        desk.ok(&format!("-m ollama:any --base-url {}/v1 --print go", model.server.url)),
+        "Whole"
+    );
+    assert_eq!(desk.ok("do '-20% off'"), "Whole");
 }
 
 #[test]

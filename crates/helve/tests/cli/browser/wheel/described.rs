@@ -156,3 +156,60 @@ fn observing_changes_nothing_and_doing_is_bounded_by_steps_and_rules() {
     desk.fails("do pay --max-steps 1", 2, "had not finished after 1 step");
     desk.heard(&["ran"]);
 }
+
+#[test]
+fn what_changes_while_the_model_thinks_is_not_clicked() {
+    for (provider, reference) in [("openai", "gpt-5.5"), ("google", "gemini-3.6-flash")] {
+        let (desk, _) = driven(provider, move |_, heard| {
+            if let Some(result) = heard.results.first() {
+                let reason = result.rfind("has changed").unwrap_or(0);
+                return vec![text(&format!("NOT_FOUND: {}", &result[reason..]))];
+            }
+            std::thread::sleep(std::time::Duration::from_millis(3500));
+            match provider {
+                "openai" => vec![call(
+                    "browser_click",
+                    json!({ "ref": heard.reference("button \"Delete\"") }),
+                )],
+                _ => vec![call("click", json!({ "x": 78, "y": 26 }))],
+            }
+        });
+        let change = if provider == "openai" {
+            "who.textContent = `Bob`"
+        } else {
+            "document.body.prepend(spare)"
+        };
+        let spare = button("Delete", "another")
+            .replace("<button", "<button id=spare")
+            .replace("absolute", "relative;display:block");
+        desk.show(&format!(
+            "<li><span id=who>Ann</span> {}</li><div style=margin-top:90px>{spare}</div>",
+            button("Delete", "deleted").replace("left:100px", "left:400px")
+        ));
+        desk.ok(&format!("eval 'void setTimeout(() => {change}, 2500)'"));
+        desk.fails(
+            &format!("-m {reference} click 'delete Ann'"),
+            1,
+            "has changed there since it was shown",
+        );
+        desk.heard(&[]);
+    }
+}
+
+#[test]
+fn a_point_on_an_overlay_is_refused_and_a_tab_behind_another_is_seen() {
+    let (desk, _) = driven("google", |_, heard| match heard.results.first() {
+        None => vec![call("click", json!({ "x": 78, "y": 26 }))],
+        Some(result) => vec![text(&format!("NOT_FOUND: {result}"))],
+    });
+    for overlay in [
+        "<div style='position:fixed;inset:0;display:grid;place-items:center'>Wait</div>",
+        "<canvas style='position:fixed;left:0'></canvas>",
+    ] {
+        desk.show(&format!("{}{overlay}", button("Go", "went")));
+        desk.fails("-m gemini-3.6-flash click 'to go'", 1, "on no control");
+    }
+    desk.show("<a target=_blank href=/plain.html>Open</a>");
+    desk.verb("click css=a");
+    (0..5).for_each(|_| drop(desk.ok("screenshot --timeout 20")));
+}

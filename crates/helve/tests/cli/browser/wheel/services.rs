@@ -180,7 +180,7 @@ fn read_tzafon(request: &Request, body: &Value, tools: &mut Vec<String>) -> Read
     require!(has_only(body, "model input instructions tools stream store"));
     require!(
         body["tools"][0]
-            == json!({ "type": "computer_use", "display_width": 1920, "display_height": 1080, "environment": "browser" })
+            == json!({ "type": "computer_use", "display_width": 1280, "display_height": 720, "environment": "browser" })
     );
     require!(
         list(&body["tools"])[1..].iter().all(|it| has_only(it, "type name description parameters"))
