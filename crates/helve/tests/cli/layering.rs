@@ -18,6 +18,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("sdk", &["agent", "sdk"]),
     ("ui", &[]),
     ("browser", &["sys", "record", "exec", "net", "ui"]),
+    ("native", &["sys", "ui"]),
     ("pilot", &["sys", "exec", "net", "model", "agent", "browser"]),
     ("tui", &["sys", "exec", "model", "agent"]),
     ("serve", &["sys", "record", "exec", "net"]),
