@@ -68,7 +68,11 @@ fn checksum(data: &ElementData) -> String {
 
 fn element(data: &ElementData, id: String) -> Element {
     let (own, role) = (&data.states, role(data.role));
-    let is_password = data.raw.get("ax_subrole").is_some_and(|it| it == "AXSecureTextField");
+    // xa11y does not pass on UI Automation's `IsPassword`. Windows itself withholds such a value.
+    let is_password = ["ax_role", "ax_subrole", "class_name"]
+        .into_iter()
+        .filter_map(|key| data.raw.get(key)?.as_str())
+        .any(|kind| matches!(kind, "AXSecureTextField" | "PasswordBox"));
     let states = [
         (if own.enabled { State::Enabled } else { State::Disabled }, true),
         (State::Focused, own.focused),
