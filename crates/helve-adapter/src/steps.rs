@@ -2,6 +2,7 @@
 
 mod browse;
 mod control;
+mod desktop;
 mod download;
 mod exec;
 mod fetch;
@@ -59,6 +60,11 @@ pub(crate) async fn perform(
             let mut given = into_rows(feed.act(inlet, work).await?);
             let Some(data) = given.pop() else { return Ok(()) };
             browse::select(scope, step, feed.admit(inlet, data))?
+        }
+        Action::Desktop(step) => {
+            let work = async { desktop::run(scope, step).await.map(Value::from_iter) };
+            let Some(data) = into_rows(feed.act(inlet, work).await?).pop() else { return Ok(()) };
+            data
         }
 
         // These work on the state in place.

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use helve_core::{Auth, Backend, Code, Contract, Error, Obstacle, Result};
+use helve_core::{Auth, Backend, Code, Contract, Error, Obstacle, Platform, Result};
 use helve_sys::process::Program;
 
 use crate::Host;
@@ -28,7 +28,7 @@ impl Host {
     pub fn obstacle(&self, contract: &Contract) -> Option<Obstacle> {
         (self.quarantine(contract))
             .or_else(|| wrong_platform(contract))
-            .or_else(|| missing_desktop(contract))
+            .or_else(|| self.missing_desktop(contract))
             .or_else(|| self.missing_browser(contract))
             .or_else(|| self.missing_program(contract))
             .or_else(|| self.missing_credential(contract))
@@ -39,7 +39,7 @@ impl Host {
     pub(crate) fn check_available(&self, contract: &Contract) -> Result<()> {
         let platform =
             wrong_platform(contract).filter(|_| contract.prerequisites.platforms_declared);
-        let unavailable = platform.or_else(|| missing_desktop(contract));
+        let unavailable = platform.or_else(|| self.missing_desktop(contract));
         let refusal = (self.quarantine(contract).map(|found| (Code::Quarantined, found)))
             .or(unavailable.map(|found| (Code::ServiceUnavailable, found)));
         refusal.map_or(Ok(()), |(code, Obstacle { reason, fix })| {
@@ -54,6 +54,14 @@ impl Host {
             format!("is quarantined: {reason}"),
             "Mend the adapter, or set HELVE_FORCE_QUARANTINE=1 to try it as it is.",
         ))
+    }
+
+    fn missing_desktop(&self, contract: &Contract) -> Option<Obstacle> {
+        let is_headless = Platform::current() == Some(Platform::Linux)
+            && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| self.env.get(name).is_none());
+        let fix = "Run it in a desktop session, or set DISPLAY; then see `helve doctor compute`.";
+        (is_headless && contract.needs.contains(&Backend::Desktop))
+            .then(|| Obstacle::new("needs a display", fix))
     }
 
     fn missing_browser(&self, contract: &Contract) -> Option<Obstacle> {
@@ -123,12 +131,4 @@ fn wrong_platform(contract: &Contract) -> Option<Obstacle> {
     let needs = Some(&contract.prerequisites).filter(|needs| !needs.suit_this_platform())?;
     let names: Vec<_> = needs.platforms.iter().map(|platform| platform.as_str()).collect();
     Some(Obstacle::new(format!("needs {}", names.join(" or ")), "Run it on that system."))
-}
-
-fn missing_desktop(contract: &Contract) -> Option<Obstacle> {
-    let fix = "This version of helve has none; use another operation.";
-    contract
-        .needs
-        .contains(&Backend::Desktop)
-        .then(|| Obstacle::new("needs the desktop back end", fix))
 }

@@ -24,12 +24,15 @@ pub(crate) fn read(
     let label = |key| fields.get(key).and_then(|node| node.text().ok());
     let mut needs = Prerequisites::default();
 
+    let mut only_system = None;
+
     // A step inside a branch or with a fallback may never run.
     for step in pipeline {
         match step.actions.as_slice() {
             [Action::Exec(exec)] if exec.env.iter().all(|(name, _)| name != "PATH") => {
                 needs.programs.extend(exec.command.as_literal().map(str::to_owned));
             }
+            [Action::Desktop(step), ..] => only_system = only_system.or(step.platform),
             [Action::OAuth2(grant)] => {
                 needs.client = Some(Client {
                     site: grant.site.as_deref().unwrap_or(contract.id.site()).to_owned(),
@@ -48,6 +51,9 @@ pub(crate) fn read(
     if let Some(node) = native("platforms") {
         needs.platforms = node.list()?.iter().map(Node::word).collect::<Result<_>>()?;
         needs.platforms_declared = true;
+    } else if let Some(platform) = only_system {
+        // No guess: the step would fail elsewhere, after those before it had run.
+        (needs.platforms, needs.platforms_declared) = (vec![platform], true);
     } else if label("detect").is_some_and(|test| test.ends_with("Darwin") && !test.contains('!'))
         || needs.programs.iter().any(|program| MACOS_PROGRAMS.contains(&program.as_str()))
     {

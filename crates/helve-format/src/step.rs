@@ -1,6 +1,7 @@
 //! The steps of a pipeline. Each kind's options are read beside its type.
 
 mod browser;
+mod desktop;
 mod http;
 mod program;
 mod shape;
@@ -9,6 +10,7 @@ mod text;
 use helve_core::{Backend, Code, Error, Position, Result, spelling};
 
 pub use self::browser::{Browse, Capture, Element, Trigger};
+pub use self::desktop::{Desktop, Work};
 pub use self::http::{
     Download, Fetch, OAuth2, PageBy, Paginate, Rotation, WebSocket, WebSocketAuth,
 };
@@ -75,6 +77,7 @@ pub enum Action {
     HtmlToMd,
     SplitText(SplitText),
     Browse(Box<Browse>),
+    Desktop(Box<Desktop>),
     /// A step that belongs to a back end that helve lacks.
     Needs(Backend),
 }
@@ -93,6 +96,7 @@ impl Action {
                 | Self::WriteTemp(_)
                 | Self::Extract(_)
                 | Self::Browse(_)
+                | Self::Desktop(_)
         )
     }
 }
@@ -108,7 +112,7 @@ struct Options<'a, 'b> {
 
 type Read = fn(&Options<'_, '_>) -> Result<Action>;
 
-/// Every action that helve can perform.
+/// Every action but those on the desktop.
 const ACTIONS: &[(&str, Read)] = &[
     ("fetch", |o| Fetch::read(o, true).map(|step| Action::Fetch(step.into()))),
     ("fetch_text", |o| Fetch::read(o, false).map(|step| Action::FetchText(step.into()))),
@@ -148,13 +152,10 @@ const ACTIONS: &[(&str, Read)] = &[
     ("intercept", browser::intercept),
 ];
 
-const DESKTOP_STEPS: &[&str] = &["applescript", "launch_app", "focus_window"];
-const DESKTOP_PREFIXES: &[&str] = &["ax_", "uia_", "atspi_", "visual_", "compute_", "clipboard_"];
-
-fn backend_of(name: &str) -> Option<Backend> {
-    let is_desktop =
-        DESKTOP_STEPS.contains(&name) || DESKTOP_PREFIXES.iter().any(|p| name.starts_with(p));
-    is_desktop.then_some(Backend::Desktop)
+fn unknown(name: &str) -> Error {
+    let desktop = desktop::names();
+    let known = ACTIONS.iter().map(|(known, _)| *known).chain(desktop.iter().map(String::as_str));
+    Error::new(Code::UnknownAction, format!("unknown step `{name}`{}", spelling::hint(name, known)))
 }
 
 impl<'a> Options<'a, '_> {
@@ -203,14 +204,11 @@ impl Step {
 
         reader.map(node, |beside| {
             beside.allow(&[name]);
-            let read = |node| match (known, backend_of(name)) {
-                (Some(read), _) => read(&Options { reader, node, beside, depth }),
-                (None, Some(backend)) => Ok(Action::Needs(backend)),
-                (None, None) => {
-                    let hint = spelling::hint(name, ACTIONS.iter().map(|(known, _)| *known));
-                    let message = format!("unknown step `{name}`{hint}");
-                    Err(Error::new(Code::UnknownAction, message).at(action.at))
-                }
+            let read = |node| {
+                let options = Options { reader, node, beside, depth };
+                (known.map(|read| read(&options)))
+                    .or_else(|| desktop::read(name, &options))
+                    .unwrap_or_else(|| Err(unknown(name).at(action.at)))
             };
             // The keys of `map` and `set` are the author's own, even one called `retry`.
             let inside = Fields::of(&action.value).ok().filter(|_| !matches!(name, "map" | "set"));

@@ -4,7 +4,7 @@
 use helve_core::{Backend, Dimension, Effect};
 use url::Url;
 
-use crate::step::{self, Action, Exec, Fetch, Step};
+use crate::step::{self, Action, Desktop, Exec, Fetch, Step, Work};
 use crate::template::{Part, Template};
 
 /// The time added to the deadline for a step whose length the file does not bound.
@@ -112,6 +112,7 @@ impl Survey {
                 let host = step.address().and_then(fixed_host);
                 host.into_iter().for_each(|host| add(&mut self.hosts, host));
             }
+            Action::Desktop(step) => self.desktop(step),
             Action::Needs(backend) => {
                 add(&mut self.needs, *backend);
                 add(&mut self.uses, Dimension::Desktop);
@@ -119,6 +120,23 @@ impl Survey {
             }
             _ => {}
         }
+    }
+
+    fn desktop(&mut self, step: &Desktop) {
+        add(&mut self.uses, Dimension::Desktop);
+        if step.needs_display() {
+            add(&mut self.needs, Backend::Desktop);
+        }
+        if step.asks_a_model() {
+            add(&mut self.uses, Dimension::Network);
+        }
+        if step.work == Work::AppleScript {
+            add(&mut self.uses, Dimension::Process);
+            add(&mut self.programs, "osascript".to_owned());
+        }
+        self.raise(step.effect());
+        self.surely_writes |= step.surely_writes();
+        self.allow(step.waits_ms().unwrap_or(LONG_STEP_MS));
     }
 
     fn fetch(&mut self, fetch: &Fetch) {

@@ -163,6 +163,7 @@ impl Station {
     ) -> (Envelope, Vec<Image>) {
         let (id, is_builtin) =
             (operation.contract().id.to_string(), is_builtin(operation.contract()));
+        let is_desktop = operation.contract().id.site() == helve_desktop::SITE;
         let is_tool = operation.contract().kind == helve_import::mcp::KIND;
         let mut envelope = match self.prepare(app, operation, args, party) {
             Ok((call, caller)) => app.executor.call(call, &caller).await,
@@ -180,9 +181,15 @@ impl Station {
             .and_then(|data| data.as_object_mut())
             .filter(|_| is_builtin);
         let image = data.and_then(|data| {
-            let Value::String(png) = data.shift_remove("png")? else { return None };
+            // A capture holds its screenshot as a part.
+            let data = match is_desktop && data.contains_key("screenshot") {
+                true => data["screenshot"].get_mut("data")?.as_object_mut()?,
+                false => data,
+            };
+            let key = if is_desktop { "base64" } else { "png" };
+            let Value::String(png) = data.shift_remove(key)? else { return None };
             let image = Image { mime: "image/png", data: png };
-            data.insert("image".to_owned(), json!(image.mime));
+            data.entry("image").or_insert(json!(image.mime));
             Some(image)
         });
         if image.as_ref().is_some_and(|image| image.data.len() > IMAGE_BYTES) {
@@ -190,9 +197,10 @@ impl Station {
                 Code::ResponseTooLarge,
                 format!("the image is over the limit of {IMAGE_BYTES} bytes"),
             );
-            envelope.result =
-                Err(error
-                    .suggest("Take the window without `full_page`, or one element by its `ref`."));
+            envelope.result = Err(error.suggest(match is_desktop {
+                true => "Take one window, by its `app` or `window_id`.",
+                false => "Take the window without `full_page`, or one element by its `ref`.",
+            }));
             return (envelope, Vec::new());
         }
         (envelope, image.into_iter().collect())

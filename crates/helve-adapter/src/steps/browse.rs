@@ -1,6 +1,6 @@
 //! The steps that work on the pipeline's page in a browser.
 
-mod splice;
+pub(super) mod splice;
 
 use std::time::{Duration, Instant};
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use helve_adapter::Linter;
-use helve_core::{Backend, Code, Envelope, Error, OpId, Position, Result};
+use helve_core::{Code, Envelope, Error, OpId, Platform, Position, Result};
+use helve_format::step::{self, Action};
 use helve_format::{Adapter, Collection, Dialect, Note, SiteFolder};
 use helve_sys::fs;
 use serde::Serialize;
@@ -141,10 +142,15 @@ impl Tally {
         for note in adapter.notes {
             self.add(Severity::Warning, path, note);
         }
-        if adapter.contract.needs.contains(&Backend::Desktop) {
-            let message = "needs the desktop back end".to_owned();
-            self.add(Severity::Note, path, Note { at: Position::START, message });
-        }
+        step::walk(&adapter.pipeline, &mut |step, action| {
+            if let Action::Desktop(desktop) = action
+                && let Some(only) = desktop.platform
+                && Platform::current() != Some(only)
+            {
+                let message = format!("`{}` runs only on {only}", step.name);
+                self.add(Severity::Note, path, Note { at: step.at, message });
+            }
+        });
     }
 
     fn add(&mut self, severity: Severity, path: &Path, Note { at, message }: Note) {

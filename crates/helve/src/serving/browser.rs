@@ -66,7 +66,16 @@ fn is_verb(contract: &Contract) -> bool {
 /// Whether this argument has a verb that only looks write a file. A tool that is marked
 /// read-only does not take it.
 pub(super) fn saves_a_file(id: &OpId, argument: &str) -> bool {
-    (id.site(), id.command(), argument) == (SITE, "screenshot", "out")
+    matches!(
+        (id.site(), id.command(), argument),
+        (SITE, "screenshot", "out")
+            | (helve_desktop::SITE, "screenshot", "path")
+            | (
+                helve_desktop::SITE,
+                "capture",
+                "screenshot_path" | "save_reference" | "copy_reference" | "reference_root"
+            )
+    )
 }
 
 /// The contract as a client has it.

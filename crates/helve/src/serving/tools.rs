@@ -99,7 +99,7 @@ impl Profile {
         let own = match self {
             Self::Default => 0,
             Self::Deferred | Self::Expanded => operations,
-            Self::ComputerUse => computer::VERBS.len(),
+            Self::ComputerUse => computer::verbs().count(),
         };
         self.general().len() + own
     }
@@ -198,7 +198,7 @@ impl Tools {
             Target::Operation(id) => (id.clone(), args),
         };
         let is_saving = |(name, value): &(&String, &Value)| {
-            !value.is_null() && browser::saves_a_file(&id, name)
+            !matches!(value, Value::Null | Value::Bool(false)) && browser::saves_a_file(&id, name)
         };
         if let Some((name, _)) = args.iter().find(is_saving) {
             return Err(Error::invalid_input(format!(
@@ -272,7 +272,7 @@ impl Toolbox for Tools {
         let (command, shape) = match &target {
             Target::General(tool) => (tool.command(), tool.shape()),
             Target::Operation(id) => (id.to_string(), Shape::Rows),
-            Target::Computer(_) => ("core.unknown".to_owned(), Shape::Object),
+            Target::Computer(tool) => ("core.unknown".to_owned(), tool.shape()),
         };
         let found = self.find(&app, &target, args, &party).await;
         self.reply(found.unwrap_or_else(|error| Found::new(&command, Err(error))), shape)
@@ -293,7 +293,7 @@ impl Toolbox for Tools {
     fn prompts(&self) -> Vec<Prompt> {
         let prompt = || Prompt {
             name: "computer-use",
-            description: "How to work a browser with these tools",
+            description: "How to work a browser and the desktop with these tools",
             text: computer::ADVICE.to_owned(),
         };
         Vec::from_iter((self.profile == Profile::ComputerUse).then(prompt))

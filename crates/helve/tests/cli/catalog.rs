@@ -83,10 +83,11 @@ fn bundled_and_built_in_operations_can_be_hidden() {
 }
 
 #[test]
-fn an_adapter_for_a_missing_back_end_loads_and_says_so() {
-    let user =
-        User::with("pipeline: [{ exec: { command: touch, args: [ran] } }, { launch_app: Notes }]");
-    user.call("t op").fails("service_unavailable", 69, "needs the desktop back end");
+fn an_adapter_for_the_desktop_loads_without_a_display_and_says_so() {
+    let user = User::with(
+        "pipeline: [{ exec: { command: touch, args: [ran] } }, { launch_app: { app: Notes } }]",
+    );
+    user.call("t op").fails("service_unavailable", 69, "needs a display");
     assert_eq!(
         (user.read("ran"), user.run("describe t op").json()["needs"].take()),
         (None, json!(["desktop"]))

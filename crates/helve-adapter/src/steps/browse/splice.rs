@@ -77,7 +77,7 @@ fn ends_in_code(source: &str) -> bool {
     matches!(open.last(), None | Some(&"}"))
 }
 
-pub(super) fn script<'a>(scope: Scope<'a>, template: &'a Template) -> Result<String> {
+pub(in crate::steps) fn script<'a>(scope: Scope<'a>, template: &'a Template) -> Result<String> {
     let mut source = String::new();
     for part in &template.parts {
         let expression = match part {

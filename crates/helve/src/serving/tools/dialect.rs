@@ -27,6 +27,8 @@ pub(super) enum Shape {
     Rows,
     /// It is given as it is.
     Object,
+    /// The same, even if it is a list.
+    Bare,
 }
 
 impl Dialect {
@@ -83,7 +85,15 @@ impl Dialect {
             // Its schema has the members at the top, and its clients look under `data`.
             Self::Unicli => {
                 let mut members = unicli_data(envelope, shape);
-                let data = Value::Object(members.clone());
+                let data = match (&envelope.result, shape) {
+                    // A list that was cut needs the members that say how to read on.
+                    (Ok(list @ Value::Array(_)), Shape::Bare)
+                        if !members.contains_key("truncated") =>
+                    {
+                        list.clone()
+                    }
+                    _ => Value::Object(members.clone()),
+                };
                 let text = format!("{data:#}");
                 members.extend([("type".to_owned(), "json".into()), ("data".to_owned(), data)]);
                 (text, members.into())
@@ -105,7 +115,7 @@ impl Dialect {
 
 fn unicli_data(Envelope { meta, result, .. }: &Envelope, shape: Shape) -> Object {
     let mut data = match (result, shape) {
-        (Ok(data), Shape::Object) if data.is_object() => data.clone(),
+        (Ok(data), Shape::Object | Shape::Bare) if data.is_object() => data.clone(),
         (Ok(data), _) => json!({ "count": json::rows(data).len(), "results": json::rows(data) }),
         (Err(error), _) => json!(error),
     };

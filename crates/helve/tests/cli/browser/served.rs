@@ -23,7 +23,14 @@ fn a_client_has_a_browser_of_its_own_until_it_vanishes() {
     for way in [Way::Stdio, Way::Sessions] {
         let (desk, page) = desk();
         let mut client = desk.user.mcp(way, "--profile computer-use");
-        assert_eq!(client.tools().len(), 24);
+        assert_eq!(
+            client
+                .tools()
+                .iter()
+                .filter(|tool| tool["name"].to_string().contains("browser"))
+                .count(),
+            23
+        );
         assert_eq!(client.tool("helve_browser_open", page)["ok"], true);
         assert!(client.tool("helve_browser_snapshot", json!({})).to_string().contains("e1"));
         assert_eq!(client.tool("helve_browser_click", json!({ "target": "e1" }))["ok"], true);
