@@ -26,6 +26,7 @@ from pathlib import Path
 
 import agent
 import browser
+import desktop
 import imports
 import serving
 from measure import Bench, Command, Figure, program
@@ -236,8 +237,12 @@ def agents(bench: Bench, _: Origins) -> Iterator[Figure]:
     return agent.figures(bench)
 
 
+def desktops(bench: Bench, _: Origins) -> Iterator[Figure]:
+    return desktop.figures(bench)
+
+
 def main() -> int:
-    in_order = (calls, governance, rows, servers, sources, lookups, pages, agents)
+    in_order = (calls, governance, rows, servers, sources, lookups, pages, agents, desktops)
     groups = {group.__name__: group for group in in_order}
     parser = argparse.ArgumentParser()
     parser.add_argument("binary", nargs="?", type=Path)

@@ -21,6 +21,7 @@ mod native_host;
 mod options;
 mod page;
 mod provider;
+pub mod renderer;
 mod seat;
 mod session;
 mod verbs;

@@ -119,23 +119,33 @@ impl Link {
 
     /// Has the session do a task. The caller has passed the gate.
     pub(crate) async fn ask<T: Task>(&mut self, cx: &Cx, task: &T) -> Result<Value> {
+        self.ask_by_name(cx, T::NAME, json!(task), T::SENDS_INPUT).await
+    }
+
+    pub(crate) async fn ask_by_name(
+        &mut self,
+        cx: &Cx,
+        task: &str,
+        args: Value,
+        sends_input: bool,
+    ) -> Result<Value> {
         let limit = cx.remaining().saturating_sub(HEAD_START);
         let call = Call {
-            task: T::NAME.to_owned(),
-            args: json!(task),
+            task: task.to_owned(),
+            args,
             tab: self.tab.clone(),
             accepts_dialog: self.accepts_dialog,
             timeout_ms: u64::try_from(limit.as_millis()).unwrap_or(u64::MAX),
             charter: self.purpose.charter(cx),
             is_recorded: cx.is_recorded(),
         };
-        let write = T::SENDS_INPUT.then(|| cx.begin_opaque_act());
+        let write = sends_input.then(|| cx.begin_opaque_act());
         self.line.writer.send_json(&Request::Call(call.into())).await;
         let reply = self.line.reader.receive_json::<Reply>().await.unwrap_or_else(|| {
             let broke =
                 Error::new(Code::SessionUnavailable, "the session ended before it answered")
                     .suggest("Start it again.");
-            Err(if T::SENDS_INPUT { fault::after_input(broke) } else { broke }).into()
+            Err(if sends_input { fault::after_input(broke) } else { broke }).into()
         });
         reply.notices.into_iter().for_each(|notice| cx.warn(notice));
         cx.witness(reply.traffic);

@@ -91,6 +91,8 @@ const ENTRIES: &[Entry] = &[
     Entry::task::<crate::cookies::Get>(),
     Entry::task::<crate::cookies::Set>(),
     Entry::task::<crate::cookies::AwaitLogin>(),
+    Entry::task::<crate::renderer::Outline>(),
+    Entry::task::<crate::renderer::Owner>(),
     Entry::task::<gesture::Gesture>(),
     Entry::task::<gesture::Glance>(),
     Entry::task::<logs::Replies>(),

@@ -81,6 +81,12 @@ crate::words! {
         Cancelled = "cancelled",
         /// Anything else.
         InternalError = "internal_error",
+        /// A ref was never given out, or is too old.
+        RefExpired = "ref_expired",
+        /// Several applications, windows or elements fit.
+        TargetAmbiguous = "target_ambiguous",
+        /// What was waited for did not come.
+        Timeout = "timeout",
     }
 }
 
@@ -89,9 +95,9 @@ impl Code {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::InvalidInput | Self::SessionBusy => 2,
-            Self::EmptyResult | Self::NotFound => 66,
+            Self::EmptyResult | Self::NotFound | Self::RefExpired | Self::TargetAmbiguous => 66,
             Self::UpstreamError | Self::ServiceUnavailable | Self::SessionUnavailable => 69,
-            Self::RateLimited | Self::NetworkError | Self::Unresponsive => 75,
+            Self::RateLimited | Self::NetworkError | Self::Unresponsive | Self::Timeout => 75,
             Self::AuthRequired | Self::ChallengeRequired | Self::PermissionDenied => 77,
             Self::LocalLogUnavailable
             | Self::QuotaExhausted
@@ -173,7 +179,7 @@ impl Error {
             position: None,
             step: None,
             suggestion: None,
-            retryable: matches!(code, Code::RateLimited | Code::NetworkError),
+            retryable: matches!(code, Code::RateLimited | Code::NetworkError | Code::Timeout),
             retry_after_ms: None,
             http_status: None,
             outcome_ambiguous: code == Code::OutcomeAmbiguous,

@@ -15,6 +15,9 @@ impl OpId {
     /// The site of operations that are typed as one word, such as `helve extract`.
     pub const CORE: &str = "core";
 
+    /// The site of the verbs that work a desktop.
+    pub const DESKTOP: &str = "compute";
+
     /// What [`OpId::is_name`] accepts, for messages.
     pub const NAME_RULE: &str =
         "a name has up to 100 letters, digits, `-`, `_` and `.`, and starts with a letter or digit";

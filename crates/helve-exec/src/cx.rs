@@ -2,6 +2,7 @@
 //! caller's policy before it acts, and notes any write so that a failure can say
 //! whether something may have changed.
 
+mod apps;
 mod backend;
 mod credentials;
 mod files;

@@ -13,6 +13,7 @@ pub mod clipboard;
 mod element;
 #[cfg(target_os = "linux")]
 mod linux;
+mod picture;
 
 use std::time::Duration;
 
@@ -25,7 +26,8 @@ use helve_ui::plan::Button;
 pub use self::bridge::{Native, launcher};
 pub use self::element::{App, Element, Rect, State, States, Window};
 #[cfg(target_os = "linux")]
-pub use self::linux::{Native, launcher};
+pub use self::linux::{Native, launcher, program_of};
+pub use self::picture::Picture;
 
 /// How long an application may be silent before it counts as hung.
 pub const PATIENCE: Duration = Duration::from_secs(5);
@@ -106,15 +108,6 @@ pub enum Input {
     Text(String),
 }
 
-/// A screenshot.
-#[derive(Clone, Debug)]
-pub struct Picture {
-    /// As a PNG.
-    pub png: Vec<u8>,
-    /// The part of the screen that it shows.
-    pub area: Rect,
-}
-
 /// One way to see and work applications. What is gone is `not_found`, and what is silent for
 /// [`PATIENCE`] is `unresponsive`.
 #[async_trait]
@@ -169,6 +162,12 @@ pub struct Launch {
     pub args: Vec<String>,
     /// Variables for it.
     pub env: Vec<(String, String)>,
+}
+
+/// The name of a process's program, which this system does not tell.
+#[cfg(not(target_os = "linux"))]
+pub fn program_of(_pid: u32) -> String {
+    String::new()
 }
 
 /// The error for an element, a window or an application that is no more.

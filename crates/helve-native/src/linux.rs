@@ -28,7 +28,7 @@ pub struct Native {
 }
 
 /// The name of a process's program, which for a script is the script's.
-fn program_of(pid: u32) -> String {
+pub fn program_of(pid: u32) -> String {
     let line = fs::read(format!("/proc/{pid}/cmdline").as_ref(), 1 << 20).unwrap_or_default();
     let line = String::from_utf8_lossy(&line);
     let mut names =
@@ -182,10 +182,17 @@ impl Backend for Native {
         };
         let (apps, toplevels): (Result<_>, _) = tokio::join!(accessible, self.toplevels());
         let mut apps = apps?;
+        // One that is hung does not say its name, which its windows' class usually is.
+        for app in apps.iter_mut().filter(|app| app.name.is_empty()) {
+            let own = toplevels.iter().find(|it| it.pid == app.pid && !it.class.is_empty());
+            app.name = own.map_or(&app.program, |it| &it.class).clone();
+        }
         for Toplevel { pid, class, .. } in toplevels {
             let id = format!("{OPAQUE}{pid}:{class}");
             if !apps.iter().any(|app| (app.pid == pid && pid != 0) || app.id == id) {
-                apps.push(App { id, name: class, program: program_of(pid), pid, is_opaque: true });
+                let program = program_of(pid);
+                let name = if class.is_empty() { program.clone() } else { class };
+                apps.push(App { id, name, program, pid, is_opaque: true });
             }
         }
         Ok(apps)
@@ -194,7 +201,7 @@ impl Backend for Native {
     async fn windows(&self, app: &App) -> Result<Vec<Window>> {
         let all = self.toplevels().await;
         if app.id.starts_with(OPAQUE) {
-            let is_own = |it: &&Toplevel| it.pid == app.pid && it.class == app.name;
+            let is_own = |it: &&Toplevel| app.id == format!("{OPAQUE}{}:{}", it.pid, it.class);
             return Ok(all.iter().filter(is_own).map(Toplevel::window).collect());
         }
         let mut windows = self.atspi()?.windows(app).await?;

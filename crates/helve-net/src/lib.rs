@@ -14,3 +14,8 @@ pub use listener::Listener;
 pub use live::Live;
 pub use resolve::is_loopback;
 pub use tollgate::Tollgate;
+
+/// Whether something on this machine takes connections at a port.
+pub async fn is_listening(port: u16) -> bool {
+    tokio::net::TcpStream::connect((std::net::Ipv4Addr::LOCALHOST, port)).await.is_ok()
+}

@@ -100,6 +100,28 @@ impl Background {
         Ok((Self::spawn(command, file)?, pipes))
     }
 
+    /// Starts `file` as `program` describes it, connected to nothing and without the `withheld` variables.
+    pub fn detach(
+        file: &Path,
+        program: &crate::process::Program,
+        dir: &Path,
+        withheld: &[&str],
+    ) -> Result<Self> {
+        let mut command = command(file);
+        command.args(&program.args).current_dir(dir);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        for name in withheld {
+            command.env_remove(name);
+        }
+        command.envs(program.env.iter().map(|(name, value)| (name, value)));
+        Self::spawn(command, file)
+    }
+
+    /// How it ended, if it has.
+    pub fn status(&mut self) -> Option<std::process::ExitStatus> {
+        self.child.try_wait().ok()?
+    }
+
     /// Waits for it to end, and says whether it did within `limit`.
     pub async fn wait(&mut self, limit: Duration) -> bool {
         tokio::time::timeout(limit, self.child.wait()).await.is_ok()

@@ -41,7 +41,7 @@ fn is_unspaced(c: char) -> bool {
 }
 
 /// Words in lower case. Unspaced text gives its characters and their pairs.
-pub(crate) fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     let chars: Vec<_> = text.to_lowercase().chars().collect();
     let mut words = Vec::new();
     for run in chars.split(|c| !c.is_alphanumeric()) {

@@ -155,6 +155,16 @@ fn take_ms(
 }
 
 impl Step {
+    fn target(&self) -> Option<Ref> {
+        match self.action {
+            Action::Click { target, .. }
+            | Action::Hover { target }
+            | Action::Fill { target, .. }
+            | Action::ScrollTo { target } => Some(target),
+            _ => None,
+        }
+    }
+
     fn read(mut object: Object) -> Result<Self, String> {
         let expect = take(&mut object, "expect")?;
         let timeout = take_ms(&mut object, "timeout_ms", 1..=MAX_MS)?;
@@ -206,14 +216,15 @@ impl Plan {
         })
     }
 
+    /// The first element that a step names.
+    pub fn first_ref(&self) -> Option<Ref> {
+        self.steps.iter().find_map(Step::target)
+    }
+
     /// What it would do, without the text that it would enter, which may be a password.
     pub fn outline(&self) -> Vec<String> {
-        let step = |step: &Step| match &step.action {
-            Action::Click { target, .. }
-            | Action::Hover { target }
-            | Action::Fill { target, .. }
-            | Action::ScrollTo { target } => format!("{} {target}", step.name),
-            _ => step.name.clone(),
+        let step = |step: &Step| {
+            step.target().map_or(step.name.clone(), |it| format!("{} {it}", step.name))
         };
         self.steps.iter().map(step).collect()
     }

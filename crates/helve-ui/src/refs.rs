@@ -67,7 +67,7 @@ impl From<Ref> for String {
 }
 
 /// What an element could be known by, if it were replaced.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Looks {
     /// Its scope, role and name.
     kind: u64,
@@ -80,7 +80,7 @@ struct Looks {
     surroundings: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Known {
     handle: Handle,
     looks: Looks,
@@ -89,11 +89,13 @@ struct Known {
     last_shown: u64,
 }
 
-/// The refs of one tab or application.
-#[derive(Debug, Default)]
+/// The refs of one tab or application. One that was stored needs [`Refs::resume`].
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Refs {
+    #[serde(skip)]
     numbers: Arc<AtomicU64>,
     known: HashMap<Ref, Known>,
+    #[serde(skip)]
     by_handle: HashMap<Handle, Ref>,
     /// Counts the trees that refs were given out for.
     clock: u64,
@@ -137,6 +139,20 @@ impl Refs {
     /// An empty table whose numbers never collide with this one's.
     pub fn sibling(&self) -> Self {
         Self { numbers: Arc::clone(&self.numbers), ..Self::default() }
+    }
+
+    /// Readies a stored table, whose next ref is to have the number after `last`.
+    pub fn resume(&mut self, last: u64) {
+        let mut newest_first =
+            Vec::from_iter(self.known.iter().map(|(it, known)| (known.handle, *it)));
+        newest_first.sort_unstable_by_key(|(_, Ref(number))| std::cmp::Reverse(*number));
+        self.by_handle = newest_first.into_iter().collect();
+        self.numbers.store(last, Relaxed);
+    }
+
+    /// The highest number that has been given out.
+    pub fn last_number(&self) -> u64 {
+        self.numbers.load(Relaxed)
     }
 
     /// The element that a ref was last known to stand for.

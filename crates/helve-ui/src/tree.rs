@@ -21,12 +21,14 @@ const FIELDS: &[&str] = &[
     "InputTime",
     "checkbox",
     "combobox",
+    "input",
     "listbox",
     "radio",
     "searchbox",
     "slider",
     "spinbutton",
     "switch",
+    "textarea",
     "textbox",
 ];
 
@@ -70,7 +72,7 @@ const CONTENT: &[&str] = &[
 ];
 
 /// How a back end knows an element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Handle {
     /// The document or window. A ref never heals across two of them.
     pub scope: u64,
@@ -125,6 +127,8 @@ pub struct Node {
     pub value: String,
     /// The real value of a password field. It is compared, and never shown.
     pub secret: Option<String>,
+    /// Whether its value counts among the text that is shown, as an editor's or a display's does.
+    pub is_value_text: bool,
     /// Its states.
     pub states: States,
     /// `None` for content that no element stands behind.
@@ -187,6 +191,14 @@ impl Tree {
     /// Every node.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
+    }
+
+    /// How many ancestors each node has.
+    pub fn depths(&self) -> Vec<usize> {
+        self.nodes.iter().fold(Vec::new(), |mut depths, node| {
+            depths.push(node.parent.map_or(0, |parent| depths[parent] + 1));
+            depths
+        })
     }
 
     /// Where the node with this handle is, or the run of text that holds it.

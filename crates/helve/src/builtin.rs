@@ -12,7 +12,7 @@ pub(crate) const NAME: &str = "builtin";
 const OPERATIONS: &[fn() -> Operation] = &[extract::operation, pdf::operation];
 
 pub(crate) struct Builtin {
-    /// Whether the catalog leaves these out. Those typed as one word, and the browser's, still run.
+    /// Whether the catalog leaves these out. Those typed as one word, the browser's and the desktop's still run.
     pub(crate) is_hidden: bool,
 }
 
@@ -21,8 +21,8 @@ fn operations() -> impl Iterator<Item = Operation> {
 }
 
 fn entries() -> Vec<Entry> {
-    let contracts = operations().chain(helve_browser::operations()).map(|op| op.contract().clone());
-    contracts.map(Entry::from).collect()
+    let all = operations().chain(helve_browser::operations()).chain(helve_desktop::operations());
+    all.map(|operation| operation.contract().clone().into()).collect()
 }
 
 impl Listing for Builtin {
@@ -35,6 +35,9 @@ impl Source for Builtin {
     fn load(&self, id: &OpId) -> Option<Result<Operation>> {
         if id.site() == helve_browser::SITE {
             return helve_browser::operation(id.command()).map(Ok);
+        }
+        if id.site() == helve_desktop::SITE {
+            return helve_desktop::operation(id.command()).map(Ok);
         }
         let is_offered = !self.is_hidden || id.site() == OpId::CORE;
         operations().find(|operation| is_offered && operation.contract().id == *id).map(Ok)

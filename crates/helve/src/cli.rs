@@ -12,9 +12,9 @@ use helve_exec::policy::Profile;
 use helve_record::results::MIN_BUDGET;
 
 use crate::commands::{
-    acp, add, agents, approvals, architecture, auth, delivery, describe, eject, ext, health, init,
-    learn, lint, list, mcp, plan, policy, repair, result, runs, search, skills, sources, test,
-    usage,
+    acp, add, agents, approvals, architecture, auth, delivery, describe, doctor, eject, ext,
+    health, init, learn, lint, list, mcp, plan, policy, repair, result, runs, search, skills,
+    sources, test, usage,
 };
 use crate::render::Format;
 
@@ -23,13 +23,14 @@ Run an operation:
   helve SITE COMMAND [ARGS]   such as `helve git log --limit 5`; add --help for its flags
   helve extract URL|FILE      read a page, PDF, feed or file as Markdown
   helve browser VERB [ARGS]   drive a page in a browser; add --help for the verbs
+  helve compute VERB [ARGS]   work a desktop app; add --help for the verbs
 
 Have a model do it:
   helve agent PROMPT          run a model on a task, under guards; add --help for its flags
   helve agent -i              the same as a conversation, in the terminal
   helve browser \"PROMPT\"      a conversation in which it works a browser; --print for one answer";
 
-/// Find and run operations on web APIs, browsers and local programs.
+/// Find and run operations on web APIs, browsers, desktop apps and local programs.
 #[derive(Debug, Parser)]
 #[command(name = "helve", bin_name = "helve", no_binary_name = true, after_help = AFTER_HELP, override_usage = "helve [OPTIONS] COMMAND\n       helve [OPTIONS] SITE COMMAND [ARGS]")]
 struct Cli {
@@ -107,7 +108,7 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Usage(usage::Usage),
     /// Check this installation
-    Doctor,
+    Doctor(doctor::Doctor),
     /// Report on the catalog
     #[command(subcommand)]
     Architecture(architecture::Architecture),

@@ -10,7 +10,7 @@ pub(crate) mod auth;
 pub(crate) mod browser;
 pub(crate) mod delivery;
 pub(crate) mod describe;
-mod doctor;
+pub(crate) mod doctor;
 pub(crate) mod eject;
 pub(crate) mod ext;
 pub(crate) mod health;
@@ -84,14 +84,15 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
                 parsed => parsed?,
             };
             let name = invocation.operation.contract().id.to_string();
-            present(&app, &name, |app| invocation.run(app))
+            let (outcome, view) = present(&app, &name, |app| invocation.run(app))?;
+            Ok((if name == "compute.act" { as_report(outcome) } else { outcome }, view))
         }
         Command::Policy(Policy::Check { words }) => {
             let invocation = Invocation::parse(&mut app, &browser::arranged(words))?;
             present(&app, &name, |app| policy::check(app, invocation))
         }
         Command::Policy(Policy::Init) => present(&app, &name, policy::init),
-        Command::Doctor => present(&app, &name, doctor::run),
+        Command::Doctor(command) => present(&app, &name, |app| command.run(app)),
         Command::Search(command) => present(&app, &name, |app| command.run(app)),
         Command::Do(command) => present(&app, &name, |app| command.run(app)),
         Command::List(command) => present(&app, &name, |app| command.run(app)),
@@ -120,6 +121,17 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
         Command::Runs(command) => present(&app, &name, |app| command.run(app)),
         Command::Usage(command) => present(&app, &name, |app| command.run(app)),
         Command::Architecture(command) => present(&app, &name, |app| command.run(app)),
+    }
+}
+
+/// A plan's report is shown as the browser's is, whatever its outcome.
+fn as_report(outcome: Outcome) -> Outcome {
+    let Outcome::Envelope { envelope, .. } = &outcome else { return outcome };
+    let report = envelope.result.as_ref().map_or_else(|error| error.details.as_ref(), Some);
+    let text = report.and_then(|report| report["text"].as_str());
+    match (text.map(|text| text.lines().map(str::to_owned).collect()), outcome) {
+        (Some(lines), Outcome::Envelope { envelope, .. }) => Outcome::Report { envelope, lines },
+        (_, outcome) => outcome,
     }
 }
 

@@ -5,7 +5,7 @@ use helve_core::safe;
 
 use crate::app::App;
 
-const SUMMARY: &str = "Finds and runs operations on web APIs, pages in a browser, documents and local programs, under one policy.";
+const SUMMARY: &str = "Finds and runs operations on web APIs, pages in a browser, desktop apps, documents and local programs, under one policy.";
 
 /// How to use helve from a shell. It names no catalog, so it does not go out of date.
 pub(crate) fn instructions() -> String {
@@ -14,7 +14,7 @@ pub(crate) fn instructions() -> String {
 
 /// A `SKILL.md`.
 pub(crate) fn skill() -> String {
-    let when = "Use it to fetch data from a site or API, to read a URL or PDF as Markdown, or to drive a browser.";
+    let when = "Use it to fetch data from a site or API, to read a URL or PDF as Markdown, or to drive a browser or a desktop app.";
     format!("---\nname: helve\ndescription: {SUMMARY} {when}\n---\n\n{}", instructions())
 }
 

@@ -34,6 +34,7 @@ fn main() -> ExitCode {
     }
     if words.first().is_some_and(|first| {
         helve_browser::serve_if_background(first)
+            || helve_desktop::serve_if_background(first)
             || helve_import::mcp::host::serve_if_host(first)
             || reaper::serve_if_reaper(first)
     }) {

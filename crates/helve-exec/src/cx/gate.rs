@@ -32,6 +32,12 @@ pub(super) enum Act<'a> {
         url: Option<&'a Url>,
         changes: bool,
     },
+    /// Something asked of a desktop, and the names of the application that it is for, if any.
+    Operate {
+        what: &'a Value,
+        app: &'a [String],
+        changes: bool,
+    },
     /// Something asked of a server that is a program, or is at a URL.
     Consult {
         what: &'a Value,
@@ -98,7 +104,7 @@ impl Act<'_> {
         match self {
             Self::Request(request) => request.may_write,
             Self::Read(_) => false,
-            Self::Drive { changes, .. } => changes,
+            Self::Drive { changes, .. } | Self::Operate { changes, .. } => changes,
             _ => true,
         }
     }
@@ -120,6 +126,8 @@ impl Act<'_> {
             Self::Drive { url, .. } => {
                 Vec::from_iter(url.map(|url| Target::host(url, Access::Read)))
             }
+            Self::Operate { app: [], .. } => Vec::new(),
+            Self::Operate { app, .. } => vec![Target::new(Bucket::Apps, app.to_vec(), access)],
             Self::Consult { file, url, .. } => {
                 let program = file.map(|file| Target::program(file, access));
                 program.into_iter().chain(url.map(|url| Target::host(url, access))).collect()
@@ -164,7 +172,9 @@ impl Act<'_> {
             }),
             Self::Read(path) => json!({ "read": path.display().to_string() }),
             Self::Write(path) => json!({ "write": path.display().to_string() }),
-            Self::Drive { what, .. } | Self::Consult { what, .. } => what.clone(),
+            Self::Drive { what, .. } | Self::Operate { what, .. } | Self::Consult { what, .. } => {
+                what.clone()
+            }
         }
     }
 }
@@ -211,6 +221,7 @@ impl Cx {
                 Effect::UnknownWrite
             }
             Act::Download(..) | Act::Write(_) if declared == Effect::Read => Effect::LocalFile,
+            Act::Operate { changes: true, .. } if declared == Effect::Read => Effect::LocalApp,
             _ => declared,
         }
     }
@@ -228,7 +239,7 @@ impl Cx {
         self.enforce(target, self.contract().effect)
     }
 
-    fn rule_on(&self, target: Option<&Target>, effect: Effect) -> Ruling {
+    pub(super) fn rule_on(&self, target: Option<&Target>, effect: Effect) -> Ruling {
         let (contract, args) = (self.contract(), Some(&self.grant.args));
         let subject =
             Subject { id: &contract.id, effect, scope: &contract.scope_as(effect), args, target };

@@ -116,6 +116,12 @@ impl Subject<'_> {
         }
     }
 
+    /// Whether the real members of a kind are checked as the call runs. An adapter's contract names
+    /// its application, but the desktop's own verbs are for any.
+    fn checks(&self, bucket: Bucket) -> bool {
+        bucket.dimension().is_some() || (bucket == Bucket::Apps && self.id.site() == OpId::DESKTOP)
+    }
+
     fn access(&self, dimension: Dimension) -> Access {
         let real = self.target.filter(|target| target.bucket.dimension() == Some(dimension));
         self.scope.dimensions[&dimension].max(real.map_or(Access::None, |target| target.access))
@@ -129,7 +135,7 @@ impl Subject<'_> {
         decision: Decision,
         is_named: impl Fn(&str) -> bool,
     ) -> Option<bool> {
-        let is_checked_later = decision == Decision::Allow && bucket.dimension().is_some();
+        let is_checked_later = decision == Decision::Allow && self.checks(bucket);
         match self.target {
             // A file is allowed only if it is so under each of its names.
             Some(target)
@@ -143,7 +149,8 @@ impl Subject<'_> {
             Some(_) if is_checked_later => None,
             // A contract knows no real paths, and may know no host or program.
             None if is_checked_later
-                && (bucket == Bucket::Paths || self.declared(bucket).is_empty()) =>
+                && (matches!(bucket, Bucket::Paths | Bucket::Apps)
+                    || self.declared(bucket).is_empty()) =>
             {
                 Some(true)
             }
@@ -212,8 +219,7 @@ impl RuleBook {
                     names.iter().any(|name| self.covers(bucket, name.trim(), actual))
                 })
             };
-            let names_real_things =
-                wanted.resources.keys().any(|bucket| bucket.dimension().is_some());
+            let names_real_things = wanted.resources.keys().any(|bucket| subject.checks(*bucket));
             let is_about_the_target = decision == Decision::Deny
                 || !names_real_things
                 || subject

@@ -4,6 +4,7 @@
 
 mod act;
 mod bus;
+mod lent;
 mod read;
 mod roles;
 
@@ -14,7 +15,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use helve_core::{Code, Result};
 use helve_sys::Environment;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 use zbus::zvariant::Value;
 
 use self::bus::{Bus, Object};
@@ -32,7 +33,7 @@ pub(super) struct Atspi {
     pub(super) address: String,
     bus: Arc<Bus>,
     /// By application.
-    lines: Mutex<HashMap<String, Line>>,
+    lines: Mutex<HashMap<String, Arc<OnceCell<Line>>>>,
 }
 
 /// The way to one application.
@@ -42,6 +43,8 @@ struct Line {
     /// Its name on the bus.
     name: String,
     label: String,
+    /// Where it takes lines of its own, if it does.
+    address: Option<String>,
     toolkit: Toolkit,
 }
 
@@ -53,6 +56,10 @@ enum Toolkit {
 }
 
 impl Line {
+    fn check_alive(&self) -> Result<()> {
+        self.bus.check_alive(&self.name, &self.label)
+    }
+
     fn at<'a>(&'a self, path: &'a str) -> Object<'a> {
         Object { bus: &self.bus, name: &self.name, path, label: &self.label }
     }
@@ -142,7 +149,7 @@ impl Atspi {
             // A name on the bus is used again once the bus has been started anew.
             Some(App {
                 id: format!("{name} {pid}"),
-                name: own.unwrap_or_else(|| program.clone()),
+                name: own.unwrap_or_default(),
                 program,
                 pid,
                 is_opaque: false,
@@ -151,18 +158,19 @@ impl Atspi {
         Ok(join_all(all.into_iter().map(app)).await.into_iter().flatten().collect())
     }
 
-    /// A line of its own if the application offers one. That is faster, and it leaves the bus free
-    /// when an action opens a dialog, since GTK 3 reads no more from that line until it closes.
     async fn line(&self, app: &App) -> Result<Line> {
-        let mut lines = self.lines.lock().await;
-        if let Some(line) = lines.get(&app.id) {
-            return Ok(line.clone());
-        }
+        let cell = Arc::clone(self.lines.lock().await.entry(app.id.clone()).or_default());
+        cell.get_or_try_init(|| self.dial(app)).await.cloned()
+    }
+
+    /// A line of its own if the application offers one, since that is faster.
+    async fn dial(&self, app: &App) -> Result<Line> {
         let name = app.id.split(' ').next().unwrap_or_default().to_owned();
         let mut line = Line {
             bus: Arc::clone(&self.bus),
             name,
             label: app.name.clone(),
+            address: None,
             toolkit: Toolkit::Other,
         };
         let root = line.at(ROOT);
@@ -185,9 +193,8 @@ impl Atspi {
         if let Some(address) = address.ok().filter(|it| it.starts_with("unix:"))
             && let Ok(own) = Bus::open(&address, true).await
         {
-            line.bus = own.into();
+            (line.bus, line.address) = (own.into(), Some(address));
         }
-        lines.insert(app.id.clone(), line.clone());
         Ok(line)
     }
 
@@ -210,6 +217,6 @@ impl Atspi {
         };
         let all = line.at(ROOT).children().await?;
         let windows = join_all(all.into_iter().map(window)).await.into_iter().flatten().collect();
-        line.bus.check_alive(&app.name).map(|()| windows)
+        line.check_alive().map(|()| windows)
     }
 }

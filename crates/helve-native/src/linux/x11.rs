@@ -227,7 +227,7 @@ impl Display {
             .copied();
         let all =
             numbers().map_err(failure)?.into_iter().filter_map(|it| self.toplevel(it, active).ok());
-        Ok(all.filter(|it| !it.class.is_empty()).collect())
+        Ok(all.filter(|it| !it.class.is_empty() || !it.title.is_empty()).collect())
     }
 
     /// Has a window drawn apart from those over it, for as long as this connection lasts.

@@ -193,6 +193,7 @@ impl Leaf {
                     .filter(|(at, node)| node.end == at + 1 && !node.is_field());
                 let prose: Vec<_> = lines.map(|(_, node)| node.name.as_str()).collect();
                 let is_there = nodes.iter().any(|node| normal(&node.name).contains(&text))
+                    || nodes.iter().any(|it| it.is_value_text && normal(&it.value).contains(&text))
                     || normal(&prose.join(" ")).contains(&text);
                 presence("text", is_there, *exists)
             }

@@ -27,6 +27,9 @@ pub trait Surface: Sync {
     /// The first word of a report.
     const LABEL: &str;
 
+    /// Whether dialogs are windows, so that a step which proves its effect may open or close one.
+    const HAS_DIALOG_WINDOWS: bool = false;
+
     /// Looks at it. An error that is `retryable` means that it was changing just then.
     async fn observe(&self, with_tree: bool) -> Result<Observation>;
 
@@ -134,8 +137,8 @@ async fn settle(
 }
 
 /// Runs one step, and says why no other may follow it.
-async fn take_step(
-    surface: &impl Surface,
+async fn take_step<S: Surface>(
+    surface: &S,
     step: &Step,
     known: Option<&Observation>,
     (plan_deadline, poll): (Instant, Duration),
@@ -189,12 +192,15 @@ async fn take_step(
     let evidence =
         step.expect.as_ref().map(|expect| weigh(surface, expect, before, after.as_ref()));
     let status = evidence.as_ref().map(|evidence| evidence.status);
+    let is_foreseen = S::HAS_DIALOG_WINDOWS && status == Some(Status::NewlyVerified);
     let stop = match (&after, status) {
         (_, Some(Status::Failed)) => Some(Reason::ExpectationFailed),
         (Err(error), _) if error.retryable => Some(late),
         (Err(_), _) | (_, Some(Status::Preexisting)) => Some(Reason::ControlFlow),
         (Ok(after), _) if after.dialogs != before.dialogs => Some(Reason::Dialog),
-        (Ok(after), _) if after.windows != before.windows => Some(Reason::ControlFlow),
+        (Ok(after), _) if after.windows != before.windows && !is_foreseen => {
+            Some(if S::HAS_DIALOG_WINDOWS { Reason::Dialog } else { Reason::ControlFlow })
+        }
         (Ok(after), _) if after.document != before.document => Some(Reason::Navigation),
         (_, Some(Status::Unverifiable)) => Some(Reason::ControlFlow),
         _ => None,
@@ -222,8 +228,11 @@ pub async fn run<S: Surface>(surface: &S, plan: &Plan) -> Result<Report> {
             break;
         }
     }
-    let is_complete = stopped_at
-        .is_none_or(|stop| stop.reason == Reason::Navigation && stop.step + 1 == plan.steps.len());
+    let is_move = |reason| {
+        reason == Reason::Navigation || (S::HAS_DIALOG_WINDOWS && reason == Reason::Dialog)
+    };
+    let is_complete =
+        stopped_at.is_none_or(|stop| is_move(stop.reason) && stop.step + 1 == plan.steps.len());
     if let Some(expectation) = plan.expect.as_ref().filter(|_| is_complete) {
         // Only the look below counts, so that a passing state proves nothing.
         let _ = settle(surface, expectation, &baseline, pace).await;

@@ -1,6 +1,8 @@
 //! `helve doctor`: check this installation, and say what would mend each fault.
 //! It sends nothing, and changes nothing but the catalog's cache.
 
+mod desktop;
+
 use std::path::Path;
 
 use helve_core::{Envelope, Error, Result};
@@ -46,7 +48,28 @@ struct Check {
     detail: String,
 }
 
-pub(super) fn run(app: &App) -> Result<Outcome> {
+#[derive(Debug, clap::Args)]
+pub(crate) struct Doctor {
+    #[command(subcommand)]
+    part: Option<Part>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Part {
+    /// Check what desktop apps need
+    Compute(desktop::Desktop),
+}
+
+impl Doctor {
+    pub(super) fn run(self, app: &App) -> Result<Outcome> {
+        match self.part {
+            None => run(app),
+            Some(Part::Compute(desktop)) => desktop.run(app),
+        }
+    }
+}
+
+fn run(app: &App) -> Result<Outcome> {
     let check = |&(name, probe): &(_, Probe)| {
         let (status, detail) =
             probe(app).unwrap_or_else(|error| (Health::Fail, error.with_suggestion()));

@@ -171,21 +171,25 @@ impl Drop for Desk {
 }
 
 /// A Chromium that helve did not start.
-struct Chromium {
+pub(crate) struct Chromium {
     process: Beside,
-    port: String,
+    pub(crate) port: String,
     /// The address of its WebSocket.
     socket: String,
 }
 
 impl Chromium {
     /// These keep it from calling home.
-    const QUIET: &str = "--headless --no-sandbox --no-first-run --disable-background-networking \
+    const QUIET: &str = "--no-sandbox --no-first-run --disable-background-networking \
         --disable-component-update --component-updater=url-source=http://localhost:1 \
         --gaia-url=https://localhost:1 --password-store=basic --remote-debugging-port=0";
 
-    /// On the user's own profile.
     fn start(user: &User, args: &[&str]) -> Self {
+        Self::with_window(user, &[&["--headless"], args].concat())
+    }
+
+    /// On the user's own profile.
+    pub(crate) fn with_window(user: &User, args: &[&str]) -> Self {
         let mut command = user.program("chromium");
         command.env("TMPDIR", user.path("")).args(Self::QUIET.split(' '));
         command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost");

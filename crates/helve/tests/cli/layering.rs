@@ -19,12 +19,13 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("ui", &[]),
     ("browser", &["sys", "record", "exec", "net", "ui"]),
     ("native", &["sys", "ui"]),
+    ("desktop", &["sys", "exec", "model", "ui", "native", "browser"]),
     ("pilot", &["sys", "exec", "net", "model", "agent", "browser"]),
     ("tui", &["sys", "exec", "model", "agent"]),
     ("serve", &["sys", "record", "exec", "net"]),
     ("import", &["sys", "catalog", "exec", "extract", "net"]),
     ("learn", &["exec", "extract", "drift", "format", "ui"]),
-    ("adapter", &["sys", "catalog", "exec", "extract", "drift", "format", "browser"]),
+    ("adapter", &["sys", "catalog", "exec", "extract", "drift", "format", "browser", "desktop"]),
 ];
 
 #[test]

@@ -18,6 +18,7 @@ mod bundled;
 mod cases;
 mod catalog;
 mod clients;
+mod compute;
 mod delivery;
 mod dialect;
 mod documents;

@@ -3,14 +3,15 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use helve_core::{Code, Result};
 use helve_ui::plan::Button;
-use zbus::zvariant::Value;
+use zbus::zvariant::{Fd, Value};
 
+use super::bus::{Bus, Object};
 use super::roles::{self, Bits};
-use super::{Atspi, Line, ROOT, Toolkit};
-use crate::{App, Deed, Element, Point, Stroke};
+use super::{Atspi, Line, ROOT, Toolkit, lent};
+use crate::{App, Deed, Element, PATIENCE, Point, Stroke};
 
 /// The names of the action that a click is, the likeliest first.
 const CLICKS: &[&str] = &[
@@ -47,8 +48,22 @@ impl Line {
         else {
             return Ok(false);
         };
-        match tokio::time::timeout(ACTION_TIME, object.call("Action", "DoAction", &(at as i32)))
-            .await
+        let at = at as i32;
+        let doing = async {
+            let lent =
+                OptionFuture::from(self.address.as_deref().map(lent::connect)).await.flatten();
+            let Some((builder, end)) = lent else {
+                return object.call("Action", "DoAction", &at).await;
+            };
+            Object { bus: &Bus::over(builder).await?, ..object }
+                .call("Action", "DoAction", &(at, Fd::from(end)))
+                .await
+        };
+        match tokio::time::timeout(
+            if self.address.is_some() { 2 * PATIENCE } else { ACTION_TIME },
+            doing,
+        )
+        .await
         {
             // It was what closed the application.
             Ok(Err(error)) if error.code == Code::NotFound => Ok(true),
@@ -184,9 +199,6 @@ impl Atspi {
     ) -> Result<bool> {
         let line = self.line(app).await?;
         let done = offered(line.act(element, deed).await);
-        if let Deed::Click(_) = deed {
-            self.lines.lock().await.remove(&app.id);
-        }
-        line.bus.check_alive(&app.name).and(done)
+        line.check_alive().and(done)
     }
 }

@@ -1,10 +1,10 @@
 //! Calls over D-Bus, many at once. zbus would show each reply to every caller that is waiting, so
 //! replies are handed out here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::StreamExt;
 use helve_core::{Code, Error, Result};
@@ -33,8 +33,8 @@ pub(super) struct Bus {
     connection: Connection,
     waiting: Arc<Waiting>,
     room: Semaphore,
-    /// Whether a call has gone unanswered, after which no other waits.
-    is_hung: AtomicBool,
+    /// Those who have left a call unanswered, for whom no other waits.
+    silent: Mutex<HashSet<String>>,
     reader: AbortHandle,
 }
 
@@ -56,9 +56,12 @@ impl Bus {
             .split(';')
             .find(|it| it.starts_with("unix:"))
             .ok_or_else(|| refused("its address is no socket"))?;
-        let builder =
-            connection::Builder::address(address).map_err(refused)?.max_queued(4 * WINDOW);
-        let builder = if is_direct { builder.p2p() } else { builder };
+        let builder = connection::Builder::address(address).map_err(refused)?;
+        Self::over(if is_direct { builder.p2p() } else { builder }).await
+    }
+
+    pub(super) async fn over(builder: connection::Builder<'_>) -> Result<Self> {
+        let builder = builder.max_queued(4 * WINDOW);
         let connection = timeout(PATIENCE, builder.build())
             .await
             .map_err(|_| hung("D-Bus"))?
@@ -83,22 +86,24 @@ impl Bus {
             connection,
             waiting,
             room: Semaphore::new(WINDOW),
-            is_hung: false.into(),
+            silent: Mutex::default(),
             reader: reader.abort_handle(),
         })
     }
 
-    /// Fails if some call has gone unanswered since this was last asked.
-    pub(super) fn check_alive(&self, who: &str) -> Result<()> {
-        if self.is_hung.swap(false, Relaxed) { Err(hung(who)) } else { Ok(()) }
+    fn silent(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.silent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Fails if the owner of `name` has left a call unanswered.
+    pub(super) fn check_alive(&self, name: &str, who: &str) -> Result<()> {
+        if self.silent().contains(name) { Err(hung(who)) } else { Ok(()) }
     }
 
     /// A slow peer is waited for as long as it answers anything.
-    async fn ask(&self, call: &Message, who: &str) -> Result<Message> {
+    async fn ask(&self, call: &Message, name: &str, who: &str) -> Result<Message> {
         let _room = self.room.acquire().await;
-        if self.is_hung.load(Relaxed) {
-            return Err(hung(who));
-        }
+        self.check_alive(name, who)?;
         let (caller, reply) = oneshot::channel();
         self.waiting
             .callers
@@ -120,7 +125,7 @@ impl Bus {
                 },
             }
         }
-        self.is_hung.store(true, Relaxed);
+        self.silent().insert(name.to_owned());
         Err(hung(who))
     }
 }
@@ -155,7 +160,7 @@ impl Object<'_> {
         let call = Message::method_call(self.path, method)
             .and_then(|it| it.destination(self.name)?.interface(interface.as_str())?.build(args))
             .map_err(refused)?;
-        let reply = self.bus.ask(&call, self.label).await?;
+        let reply = self.bus.ask(&call, self.name, self.label).await?;
         if reply.message_type() != Type::Error {
             return reply.body().deserialize().map_err(refused);
         }

@@ -106,14 +106,21 @@ impl Line {
         let role = bits.role(number);
         let name =
             if self.toolkit == Toolkit::Gtk4 && is_class(&name) { String::new() } else { name };
+        // These say that they are showing, though they are scrolled away or in a hidden page.
+        let is_undrawn = bounds.is_none()
+            && (role == "cell"
+                || (self.toolkit == Toolkit::Gtk4
+                    && role != "window"
+                    && (role != "group" || !name.is_empty())));
         let mut element = Element {
             id: id.to_owned(),
             role,
-            name,
+            name: name.trim().to_owned(),
             bounds,
             states: bits.states(role, self.toolkit),
             ..Element::default()
         };
+        element.states.extend(is_undrawn.then_some(State::Offscreen));
         let is_control = element.takes_text()
             || element.toggles()
             || matches!(role, "button" | "combobox" | "slider");
@@ -182,6 +189,10 @@ impl Reading<'_> {
             let (element, count) = tokio::join!(self.line.describe(&id, bits, SHOWN_CHARS), count);
             let (mut element, count) =
                 (element.ok()?, usize::try_from(count.unwrap_or(0)).unwrap_or(0));
+            (depth == 0 || is_sought || !element.is(State::Offscreen)).then_some(())?;
+            if depth > 0 && element.role == "window" {
+                element.role = "group";
+            }
             let is_in_menu =
                 is_in_menu || element.role.starts_with("menu") || element.role == "combobox";
             element.is_cut = count > 0
@@ -300,14 +311,14 @@ impl Atspi {
             Extent::Seeking(name) => Some(name),
             Extent::Alone => {
                 let element = line.alone(id).await;
-                line.bus.check_alive(&app.name)?;
+                line.check_alive()?;
                 return element
                     .map(|it| Element { bounds: it.bounds.map(|it| placement.apply(it)), ..it });
             }
         };
         let reading = Reading { line: &line, sought, placement, read: 0.into() };
         let element = reading.walk(id.to_owned(), 0, false).await;
-        line.bus.check_alive(&app.name)?;
+        line.check_alive()?;
         element.ok_or_else(|| gone("the window"))
     }
 }

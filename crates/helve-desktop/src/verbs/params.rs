@@ -1,0 +1,87 @@
+//! The flags that verbs share, and shorthands for their own.
+
+use std::ops::RangeInclusive;
+
+use helve_core::{Param, ParamType};
+
+use crate::outline::Format;
+
+pub(super) fn flag(name: &str, description: &str) -> Param {
+    Param::new(name, ParamType::Str, description)
+}
+
+pub(super) fn switch(name: &str, description: &str) -> Param {
+    Param::new(name, ParamType::Bool, description)
+}
+
+pub(super) fn count(name: &str, description: &str, range: RangeInclusive<u32>) -> Param {
+    Param::new(name, ParamType::Int, description).within(range)
+}
+
+pub(super) fn optional(param: Param) -> Param {
+    Param { positional: true, ..param }
+}
+
+pub(super) fn needed(param: Param) -> Param {
+    Param { required: true, ..optional(param) }
+}
+
+/// All the remaining words.
+pub(super) fn words(name: &str, description: &str) -> Param {
+    Param { variadic: true, ..optional(Param::new(name, ParamType::StrList, description)) }
+}
+
+/// Text for an application, which may be a password.
+pub(super) fn secret(name: &str, description: &str) -> Param {
+    let mut param = Param { private: true, verbatim: true, ..flag(name, description) };
+    param.rules.max_length = Some(1 << 20);
+    param
+}
+
+pub(super) fn app() -> Param {
+    flag(
+        "app",
+        "An app's name or pid, or part of a window's title [default: the app last worked on]",
+    )
+}
+
+pub(super) fn place() -> [Param; 2] {
+    [app(), flag("window_id", "One window, by the id that `windows` gives")]
+}
+
+pub(super) fn reference() -> Param {
+    flag("ref", "A ref such as @e7")
+}
+
+/// What names an element in the place of a ref.
+pub(super) fn description() -> impl Iterator<Item = Param> {
+    [
+        flag("role", "Its role, such as button, input or menuitem"),
+        flag("name", "Its name, or a part of that"),
+    ]
+    .into_iter()
+    .chain(place())
+}
+
+pub(super) fn manner() -> [Param; 3] {
+    [
+        switch("focus", "Bring its window to the front first"),
+        switch("background", "Fail rather than use the pointer or the keyboard"),
+        Param { ambient: true, ..switch("overlay", "Ignored") },
+    ]
+}
+
+pub(super) fn layout() -> [Param; 3] {
+    [
+        flag("format", "How the elements are written [default: compact]").one_of(Format::WORDS),
+        switch("interactive_only", "Only what takes input"),
+        count("max_depth", "The most levels below a window", 0..=64),
+    ]
+}
+
+pub(super) fn stroke() -> [Param; 2] {
+    [
+        flag("button", "Which button [default: left]").one_of(helve_ui::plan::Button::WORDS),
+        count("count", "2 for a double click", 1..=3),
+    ]
+}

@@ -1,0 +1,10 @@
+//! Real desktop applications, on a desktop that each test has to itself.
+
+#![cfg(target_os = "linux")]
+
+mod apps;
+mod bed;
+mod refusals;
+mod served;
+mod sight;
+mod steps;
