@@ -70,14 +70,16 @@ impl Desk<'_> {
 }
 
 impl Hands<'_> {
-    fn check_usable(&self) -> Result<()> {
-        let target = self.target;
-        match &target.blocker {
-            Some(title) => Err(target
-                .refusal(&format!("is behind the dialog {}", quoted(title)))
-                .suggest("Answer or close that first.")),
-            None if target.element.is(State::Disabled) => Err(target.refusal("is disabled")),
-            None => Ok(()),
+    /// A button is often enabled only a moment after its field was filled.
+    async fn check_usable(&self) -> Result<()> {
+        let (target, is_enabled) = (self.target, |it: &Element| !it.is(State::Disabled));
+        if let Some(title) = &target.blocker {
+            let why = format!("is behind the dialog {}", quoted(title));
+            return Err(target.refusal(&why).suggest("Answer or close that first."));
+        }
+        match is_enabled(&target.element) || is_enabled(&self.read_until(is_enabled).await?) {
+            true => Ok(()),
+            false => Err(target.refusal("is disabled")),
         }
     }
 
@@ -151,7 +153,7 @@ impl Hands<'_> {
     }
 
     pub(crate) async fn click(&self, stroke: Stroke) -> Result<Via> {
-        self.check_usable()?;
+        self.check_usable().await?;
         if self.target.element.id == self.target.window.id {
             return self.send(Input::Raise).await;
         }
@@ -179,7 +181,7 @@ impl Hands<'_> {
 
     /// Gives the element the keyboard. What a click would set off is not clicked for that.
     pub(crate) async fn focus(&self) -> Result<Via> {
-        self.check_usable()?;
+        self.check_usable().await?;
         self.send(Input::Raise).await?;
         let Target { app, window, element, .. } = self.target;
         if element.id == window.id {
@@ -260,7 +262,7 @@ impl Hands<'_> {
 
     /// Gives the element a value, and says whether that could be read back.
     pub(crate) async fn enter(&self, text: &str, entry: Entry) -> Result<(Via, bool)> {
-        self.check_usable()?;
+        self.check_usable().await?;
         let Target { app, element, .. } = self.target;
         match element.role {
             _ if element.is(State::Readonly) => return Err(self.target.refusal("is read-only")),

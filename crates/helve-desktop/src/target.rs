@@ -81,6 +81,13 @@ pub(crate) fn plain(name: &str) -> String {
         .to_lowercase()
 }
 
+/// Whether that is its very name, but for a shortcut in brackets after it.
+fn is_named(element: &Element, name: &str) -> bool {
+    let bare =
+        element.name.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).map(|(bare, _)| bare);
+    bare.into_iter().chain([&*element.name]).any(|own| plain(own) == plain(name))
+}
+
 impl Query {
     pub(crate) fn describes(&self) -> bool {
         self.role.is_some() || self.name.is_some() || self.text.is_some()
@@ -108,7 +115,7 @@ impl Query {
     pub(crate) fn rank(&self, element: &Element) -> (bool, bool, bool) {
         let name = self.name.as_deref();
         (
-            name.is_some_and(|name| plain(name) != plain(&element.name)),
+            name.is_some_and(|name| !is_named(element, name)),
             matches!(element.role, "text" | "group" | "image" | "heading"),
             name.is_some_and(|name| name != element.name),
         )
@@ -146,13 +153,13 @@ impl Target {
         }
     }
 
-    pub(crate) fn refusal(&self, why: &str) -> Error {
+    fn label(&self) -> String {
         let reference = self.reference.map(|it| format!("@{it} ")).unwrap_or_default();
-        let name = helve_core::text::excerpt(&self.element.name, 80);
-        Error::new(
-            Code::NotActionable,
-            format!("{reference}{} {why}", label(self.element.role, &name)),
-        )
+        reference + &label(self.element.role, &helve_core::text::excerpt(&self.element.name, 80))
+    }
+
+    pub(crate) fn refusal(&self, why: &str) -> Error {
+        Error::new(Code::NotActionable, format!("{} {why}", self.label()))
     }
 
     /// What a result says of it.
@@ -279,15 +286,21 @@ impl Desk<'_> {
             .iter_mut()
             .zip(refs)
             .for_each(|((target, _), reference)| target.reference = reference);
+        let all = || found.iter().map(|(it, _)| it.label());
         match found.len() {
+            // "Save" is a part of "Don't Save".
+            _ if best.is_some_and(|((is_inexact, ..), _)| is_inexact) => {
+                let near = Vec::from_iter(all().take(crate::desk::NAMED)).join(", ");
+                Err(Error::new(
+                    Code::NotFound,
+                    format!("{} has no {}; it has {near}", app.name, query.words()),
+                )
+                .suggest("Use a whole name, or a ref."))
+            }
             0 => Err(Error::new(Code::NotFound, format!("{} has no {}", app.name, query.words()))
                 .suggest("Take a snapshot to see what it has.")),
             1 => Ok(found.remove(0).0),
-            _ => Err(ambiguous(
-                "elements",
-                found.iter().map(|(it, _)| it.refusal("").message.trim_end().to_owned()),
-                "Use one of these refs.",
-            )),
+            _ => Err(ambiguous("elements", all(), "Use one of these refs.")),
         }
     }
 }
@@ -311,6 +324,11 @@ mod tests {
             save.fits(&exact) && save.fits(&longer) && !save.fits(&element("button", "Save As"))
         );
         assert!(save.rank(&exact) < save.rank(&longer));
+
+        assert!(
+            is_named(&element("button", "Next (F3)"), "next")
+                && !is_named(&element("button", "Don't Save"), "Save")
+        );
 
         let point = Query { name: Some(".".to_owned()), ..Query::default() };
         assert!(point.fits(&element("button", ".")) && !point.fits(&element("button", "7")));

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::future::join_all;
 use helve_core::{Code, Error, Result};
 use helve_exec::Program;
 use helve_native::{App, Backend, State, Window};
@@ -36,17 +37,20 @@ impl Verb for Apps {
 
     async fn run(self, desk: &Desk<'_>) -> Result<Value> {
         desk.check_sight()?;
-        let mut stages = desk.stages(desk.every_app().await?).await;
-        stages.retain(|(_, windows)| !windows.is_empty());
-        stages.sort_by_key(|(app, _)| app.name.to_lowercase());
-        let row = |(app, windows): &Stage| {
-            Ok(
-                json!({ "name": app.name, "program": app.program, "pid": app.pid, "windowCount": windows.len(), "transport": desk.transport(app)? }),
+        let mut apps = desk.every_app().await?;
+        apps.retain(|app| desk.cx.permits_app(&names(app)));
+        apps.sort_by_key(|app| app.name.to_lowercase());
+        let row = async |app: App| {
+            let count = match desk.stage(app.clone()).await {
+                Err(error) if error.code == Code::Unresponsive => None,
+                stage => Some(Some(stage.ok()?.1.len()).filter(|count| *count > 0)?),
+            };
+            Some(
+                json!({ "name": app.name, "program": app.program, "pid": app.pid, "windowCount": count, "responsive": count.is_some(), "transport": desk.transport(&app).ok() }),
             )
         };
-        Ok(
-            json!({ "mode": "apps", "count": stages.len(), "apps": stages.iter().map(row).collect::<Result<Value>>()? }),
-        )
+        let rows = Vec::from_iter(join_all(apps.into_iter().map(row)).await.into_iter().flatten());
+        Ok(json!({ "mode": "apps", "count": rows.len(), "apps": rows }))
     }
 }
 

@@ -57,7 +57,7 @@ pub(super) fn reference() -> Param {
 pub(super) fn description() -> impl Iterator<Item = Param> {
     [
         flag("role", "Its role, such as button, input or menuitem"),
-        flag("name", "Its name, or a part of that"),
+        flag("name", "Its name. A part of it will do to look, but not to act"),
     ]
     .into_iter()
     .chain(place())
