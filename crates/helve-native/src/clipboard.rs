@@ -47,6 +47,18 @@ pub async fn write(text: &str) -> Result<()> {
     Ok(())
 }
 
+/// Waits until the X server has gone, which the clipboard's library does not notice.
+async fn end_of_display() {
+    #[cfg(target_os = "linux")]
+    if let Ok((display, _)) = x11rb::connect(None) {
+        use x11rb::connection::Connection;
+        let _ =
+            tokio::task::spawn_blocking(move || while display.wait_for_event().is_ok() {}).await;
+        return;
+    }
+    std::future::pending().await
+}
+
 /// Owns the clipboard, if that is what the program was started for, and says whether it was.
 pub fn serve_if_owner(first_argument: &OsStr) -> bool {
     if first_argument != ARGUMENT {
@@ -58,11 +70,14 @@ pub fn serve_if_owner(first_argument: &OsStr) -> bool {
         let clipboard = Clipboard::new().map_err(failure);
         line.writer.send_json(&clipboard.as_ref().map(drop)).await;
         let Ok(mut clipboard) = clipboard else { return };
-        let setting = clipboard.set();
-        #[cfg(target_os = "linux")]
-        let setting = arboard::SetExtLinux::wait(setting);
-        // The writer reads it back, and so learns of a failure.
-        let _ = setting.text(text);
+        let owning = tokio::task::spawn_blocking(move || {
+            let setting = clipboard.set();
+            #[cfg(target_os = "linux")]
+            let setting = arboard::SetExtLinux::wait(setting);
+            // The writer reads it back, and so learns of a failure.
+            let _ = setting.text(text);
+        });
+        tokio::select! { _ = owning => {}, () = end_of_display() => {} }
     });
     true
 }
