@@ -3,7 +3,7 @@
 //! A session holds the connection between calls, so its elements keep their refs.
 
 use async_trait::async_trait;
-use helve_core::{Result, json};
+use helve_core::{Code, Error, Result, json};
 use helve_exec::Cx;
 pub use helve_net::is_listening;
 use helve_ui::{Ref, Toggle};
@@ -15,7 +15,7 @@ use crate::cdp::ROOT;
 use crate::link::{self, Link, Purpose};
 use crate::options::Options;
 use crate::page::{Extent, Visit};
-use crate::session::Slot;
+use crate::session::{Record, Slot};
 use crate::verbs::Task;
 use crate::wire::Launch;
 
@@ -24,7 +24,9 @@ const IDLE_SECONDS: u64 = 3600;
 
 /// One application.
 pub struct Renderer {
-    link: Mutex<Link>,
+    /// `None` after a question that was given up, whose answer would be taken for the next one's.
+    link: Mutex<Option<Link>>,
+    record: Record,
     /// Tells this attachment from any other, whose refs mean other elements.
     pub serial: i64,
 }
@@ -52,7 +54,11 @@ fn slot(cx: &Cx, port: u16) -> Slot {
 
 impl Renderer {
     fn new(link: Link) -> Self {
-        Self { serial: link.record.created_at, link: link.into() }
+        Self {
+            serial: link.record.created_at,
+            record: link.record.clone(),
+            link: Some(link).into(),
+        }
     }
 
     /// The attachment at a port, if there is one.
@@ -88,9 +94,17 @@ impl Renderer {
     /// Does what the browser's verb or task of this name does. The caller has passed the gate, and
     /// keeps count of its own writes.
     pub async fn ask(&self, cx: &Cx, page: Option<&str>, task: &str, args: Value) -> Result<Value> {
-        let mut link = self.link.lock().await;
+        let mut kept = self.link.lock().await;
+        let mut link = match kept.take() {
+            Some(link) => link,
+            None => Link::join(&self.record, Purpose::Verbs)
+                .await?
+                .ok_or_else(|| Error::new(Code::NotFound, "the app has been closed"))?,
+        };
         link.tab = page.map(str::to_owned);
-        link.ask_by_name(cx, task, args, false).await
+        let answer = link.ask_by_name(cx, task, args, false).await;
+        *kept = Some(link);
+        answer
     }
 }
 

@@ -168,7 +168,10 @@ impl<'a> Desk<'a> {
         match (stages.as_slice(), place.window_id.as_ref().or(place.app.as_ref())) {
             ([], word) => {
                 self.check_sight()?;
-                let permitted = apps.iter().filter(|app| self.cx.permits_app(&names(app)));
+                let permitted = apps.iter().filter(|app| {
+                    self.cx.permits_app(&names(app))
+                        && word.is_none_or(|word| !is_called(app, word))
+                });
                 let message = word.map_or("no window is open".to_owned(), |word| {
                     format!(
                         "no window fits `{}`{}",

@@ -14,6 +14,8 @@ use crate::target::{Target, plain};
 
 /// How long an application gets to show what it was given.
 const UPTAKE: Duration = Duration::from_millis(1500);
+/// How long a menu gets to open.
+pub(crate) const OPENING: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_millis(25);
 
 helve_core::words! {
@@ -126,7 +128,8 @@ impl Hands<'_> {
         let is_shown = |element: &Element| !element.is(State::Offscreen);
         let is_coming = self.ask(Deed::Reveal).await?;
         let now = self.read_until(|element| !is_coming || is_shown(element)).await?;
-        if is_shown(&now) {
+        // What is in something closed may say by itself that it is shown.
+        if is_shown(&now) && (is_coming || is_shown(&self.target.element)) {
             Ok(now)
         } else {
             Err(self
@@ -145,7 +148,7 @@ impl Hands<'_> {
             window
                 .bounds
                 .and_then(|all| own.within(all))
-                .or(element.role.starts_with("menu").then_some(own))
+                .or((element.role.starts_with("menu") || element.role == "listitem").then_some(own))
         });
         shown
             .map(|part| part.middle())
@@ -221,28 +224,52 @@ impl Hands<'_> {
         }
     }
 
+    /// Chooses an option of a combo box, or types into the field that one has.
     async fn pick(&self, option: &str) -> Result<Via> {
-        let (wanted, stroke) = (plain(option), Stroke::default());
+        let (wanted, stroke, mut via) = (plain(option), Stroke::default(), Via::Accessibility);
         let is_so = |it: &Element| plain(&it.name) == wanted || plain(&it.value) == wanted;
         if !self.ask(Deed::Set(option)).await? {
             let whole = self.read(Extent::Seeking(&wanted)).await?;
-            let item = whole
-                .all()
-                .skip(1)
-                .find(|it| matches!(it.role, "menuitem" | "listitem" | "cell") && is_so(it));
-            let item = item.ok_or_else(|| {
+            if let Some(field) = whole.all().find(|it| it.takes_text() && !it.is(State::Readonly)) {
+                let target =
+                    &Target::new(&self.target.app, &[], (&self.target.window, field), None);
+                return Ok(Box::pin(Hands { target, ..*self }.enter(option, Entry::Replace))
+                    .await?
+                    .0);
+            }
+            let items = Vec::from_iter(
+                whole.all().filter(|it| matches!(it.role, "menuitem" | "listitem" | "cell")),
+            );
+            let at = items
+                .iter()
+                .position(|it| it.name == option)
+                .or_else(|| items.iter().position(|it| is_so(it)));
+            let at = at.ok_or_else(|| {
                 self.target
                     .refusal(&format!("shows no option {}", quoted(option)))
                     .suggest("Click it, and then click the option.")
             })?;
-            self.ask_of(item, Deed::Click(&stroke)).await?;
+            if !self.ask_of(items[at], Deed::Click(&stroke)).await? {
+                self.send(Input::Raise).await?;
+                self.click(stroke).await?;
+                sleep(OPENING).await;
+                let downs = items[..at].iter().filter(|it| !it.is(State::Disabled)).map(|_| "Down");
+                via = self
+                    .press(std::iter::once("Home").chain(downs).chain(["Enter"]).collect())
+                    .await?;
+            }
         }
         let now = self.read_until(is_so).await?;
         if is_so(&now) {
-            Ok(Via::Accessibility)
+            Ok(via)
         } else {
             Err(self.lost(if now.value.is_empty() { &now.name } else { &now.value }))
         }
+    }
+
+    async fn press(&self, chords: Vec<&str>) -> Result<Via> {
+        let chords = chords.into_iter().map(|chord| chord.parse().map_err(Error::internal));
+        self.send(Input::Keys(chords.collect::<Result<_>>()?)).await
     }
 
     async fn type_keys(&self, text: &str, entry: Entry) -> Result<Via> {
@@ -255,8 +282,7 @@ impl Hands<'_> {
         if !self.target.element.is(State::Focused) {
             self.focus().await?;
         }
-        let chords = chords.iter().map(|chord| chord.parse().map_err(Error::internal));
-        self.send(Input::Keys(chords.collect::<Result<_>>()?)).await?;
+        self.press(chords.to_vec()).await?;
         self.send(Input::Text(text.to_owned())).await
     }
 
@@ -277,6 +303,9 @@ impl Hands<'_> {
                     .cx
                     .warn("the text was typed, but this element cannot be read back".to_owned());
                 return Ok((self.type_keys(text, entry).await?, false));
+            }
+            "slider" | "spinbutton" if !text.trim().parse().is_ok_and(f64::is_finite) => {
+                return Err(self.target.refusal("takes a number").recode(Code::InvalidInput));
             }
             role if role != "slider" && !element.takes_text() => {
                 return Err(self.target.refusal("takes no text"));

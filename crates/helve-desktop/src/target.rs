@@ -83,8 +83,14 @@ pub(crate) fn plain(name: &str) -> String {
 
 /// Whether that is its very name, but for a shortcut in brackets after it.
 fn is_named(element: &Element, name: &str) -> bool {
-    let bare =
-        element.name.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).map(|(bare, _)| bare);
+    let bare = element
+        .name
+        .strip_suffix(')')
+        .and_then(|it| it.rsplit_once(" ("))
+        .filter(|(_, keys)| {
+            keys.contains('+') || keys.strip_prefix('F').is_some_and(|it| it.parse::<u8>().is_ok())
+        })
+        .map(|(bare, _)| bare);
     bare.into_iter().chain([&*element.name]).any(|own| plain(own) == plain(name))
 }
 
@@ -279,6 +285,9 @@ impl Desk<'_> {
         let rank = |target: &Target| (query.rank(&target.element), target.blocker.is_some());
         let best = found.iter().map(|(target, _)| rank(target)).min();
         found.retain(|(target, _)| Some(rank(target)) == best);
+        // GTK 4 has a button inside a button, and it is the inner one that acts.
+        let ids = Vec::from_iter(found.iter().map(|(it, _)| it.element.id.clone()));
+        found.retain(|(it, _)| !it.element.all().skip(1).any(|inner| ids.contains(&inner.id)));
         let placed =
             Vec::from_iter(found.iter().take(crate::desk::NAMED).map(|(_, placed)| *placed));
         let refs = self.book.with(&app, |page| scenes[0].mint(&mut page.refs, &placed))?;
@@ -329,6 +338,8 @@ mod tests {
             is_named(&element("button", "Next (F3)"), "next")
                 && !is_named(&element("button", "Don't Save"), "Save")
         );
+
+        assert!(!is_named(&element("button", "Delete (all)"), "Delete"));
 
         let point = Query { name: Some(".".to_owned()), ..Query::default() };
         assert!(point.fits(&element("button", ".")) && !point.fits(&element("button", "7")));

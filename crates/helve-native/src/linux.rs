@@ -59,6 +59,7 @@ fn counterpart<'a>(
     only(&|it| is_own(it) && it.title == window.title)
         .or_else(|| only(&|it| is_own(it) && it.title.starts_with(&window.title) && is_there(it)))
         .or_else(|| only(&|it| is_own(it) && (is_alone || it.title.starts_with(&window.title))))
+        .or_else(|| only(&|it| is_own(it) && it.title.is_empty() && is_there(it)))
         .or_else(|| {
             only(&|it| it.title == window.title)
                 .filter(|it| !it.title.is_empty() && !all.iter().any(is_own))

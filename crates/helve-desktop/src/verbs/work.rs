@@ -1,10 +1,8 @@
 //! The verbs that work one element: `click`, `type`, `fill`, `scroll`, `focus` and `menu`.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use helve_core::{Code, Error, Param, Result};
-use helve_native::{Element, Extent, Input, Stroke, gone};
+use helve_native::{Element, Extent, Input, State, Stroke, gone};
 use helve_ui::plan::Button;
 use helve_ui::snapshot::quoted;
 use serde::Deserialize;
@@ -16,11 +14,8 @@ use super::params::{
 };
 use super::{Spec, Verb, joined};
 use crate::desk::{Desk, Place, names};
-use crate::hands::{Entry, Hands};
+use crate::hands::{Entry, Hands, OPENING, Via};
 use crate::target::{Query, Target, plain};
-
-/// How long a menu gets to open.
-const OPENING: Duration = Duration::from_millis(200);
 
 /// An element, and how gently it is worked.
 #[derive(Default, Deserialize)]
@@ -135,6 +130,7 @@ impl Verb for Type {
             "enter text in an application",
             own,
         )
+        .with(place())
         .with(manner())
     }
 
@@ -191,8 +187,7 @@ helve_core::words! {
 
 #[derive(Deserialize)]
 pub(super) struct Scroll {
-    #[serde(default)]
-    direction: Direction,
+    direction: Option<Direction>,
     amount: Option<i32>,
     #[serde(flatten)]
     aim: Aim,
@@ -216,17 +211,28 @@ impl Verb for Scroll {
 
     async fn run(self, desk: &Desk<'_>) -> Result<Value> {
         let (target, amount) = (self.aim.target_or_window(desk).await?, self.amount.unwrap_or(300));
-        let by = match self.direction {
+        let hands = self.aim.hands(desk, "scroll", &target).await?;
+        if target.element.is(State::Offscreen) && self.direction.is_none() && self.amount.is_none()
+        {
+            hands.reveal().await?;
+            return done(
+                desk,
+                &target,
+                json!({ "scrolled": true, "revealed": true, "via": Via::Accessibility }),
+            );
+        }
+        let direction = self.direction.unwrap_or_default();
+        let by = match direction {
             Direction::Down => [0, amount],
             Direction::Up => [0, -amount],
             Direction::Left => [-amount, 0],
             Direction::Right => [amount, 0],
         };
-        let via = self.aim.hands(desk, "scroll", &target).await?.scroll(by).await?;
+        let via = hands.scroll(by).await?;
         done(
             desk,
             &target,
-            json!({ "scrolled": true, "direction": self.direction, "amount": amount, "via": via }),
+            json!({ "scrolled": true, "direction": direction, "amount": amount, "via": via }),
         )
     }
 }
@@ -304,7 +310,7 @@ impl Verb for Menu {
                 scene.windows.iter().map(|(window, root)| (window, root, follow(root, &path)));
             let (window, root, trail) = trails
                 .max_by_key(|(window, _, trail)| {
-                    (trail.len(), window.states.contains(&helve_native::State::Active))
+                    (trail.len(), window.states.contains(&State::Active))
                 })
                 .ok_or_else(|| gone("the window"))?;
             let last = trail.last().copied().unwrap_or(root);

@@ -91,9 +91,20 @@ impl Line {
         is_selected().await
     }
 
+    /// Whether it is an option of one of Qt's combo boxes, whose action marks it and does not choose it.
+    async fn is_idle_option(&self, element: &Element) -> bool {
+        let role = async {
+            (self.toolkit == Toolkit::Qt && element.role == "listitem").then_some(())?;
+            let list = self.at(&element.id).parent().await?;
+            self.at(&self.at(&list).parent().await?).role().await.ok()
+        };
+        role.await == Some(roles::COMBO_BOX)
+    }
+
     async fn click(&self, element: &Element, stroke: &Stroke) -> Result<bool> {
         let is_item = matches!(element.role, "cell" | "listitem" | "treeitem" | "row");
         match (stroke.button, stroke.count, stroke.held.is_empty()) {
+            _ if self.is_idle_option(element).await => Ok(false),
             (Button::Left, 1, true) if element.takes_text() => Ok(false),
             (Button::Left, 1, true) => {
                 let (id, selects) = (&element.id, is_item || element.role == "tab");
@@ -166,6 +177,7 @@ impl Line {
         match deed {
             Deed::Click(stroke) => self.click(element, stroke).await,
             Deed::Hover => Ok(false),
+            Deed::Set(_) if element.role == "combobox" => Ok(false),
             Deed::Set(text) => match text
                 .trim()
                 .parse()
@@ -177,6 +189,7 @@ impl Line {
             },
             Deed::Append(text) => self.insert(id, self.length(id).await?, text).await,
             Deed::Insert(text) => self.insert_at_caret(id, text).await,
+            Deed::Focus if self.toolkit == Toolkit::Qt => self.perform(id, &["setfocus"]).await,
             Deed::Focus => object.call("Component", "GrabFocus", &()).await,
             Deed::Reveal => {
                 const ANYWHERE: u32 = 6;

@@ -146,6 +146,11 @@ impl Line {
                 element.name =
                     self.text(id, SHOWN_CHARS).await.unwrap_or_default().replace('\u{fffc}', "");
             }
+            "combobox" if self.toolkit == Toolkit::Other => {
+                if let Some(chosen) = object.reach("Selection", "GetSelectedChild", &0).await {
+                    element.value = self.at(&chosen).name().await.unwrap_or_default();
+                }
+            }
             "slider" | "progressbar" => {
                 element.value = object
                     .get::<f64>("Value", "CurrentValue")
@@ -169,6 +174,12 @@ impl Line {
     pub(super) async fn alone(&self, id: &str) -> Result<Element> {
         self.describe(id, self.bits(id).await?, ALL_CHARS).await
     }
+}
+
+fn put_away(element: &mut Element) {
+    element.bounds = None;
+    element.states.insert(State::Offscreen);
+    element.children.iter_mut().for_each(put_away);
 }
 
 struct Reading<'a> {
@@ -215,6 +226,14 @@ impl Reading<'_> {
                     .into_iter()
                     .flatten()
                     .collect();
+            }
+            // Qt says that the options of a closed combo box are showing.
+            if element.role == "combobox"
+                && self.line.toolkit == Toolkit::Qt
+                && !element.is(State::Expanded)
+            {
+                element.children.retain(|it| it.role != "list" || self.sought.is_some());
+                element.children.iter_mut().filter(|it| it.role == "list").for_each(put_away);
             }
             element.bounds = element.bounds.map(|it| self.placement.apply(it));
             Some(element)

@@ -3,6 +3,7 @@
 use super::Toolkit;
 use crate::{State, States};
 
+pub(super) const COMBO_BOX: u32 = 11;
 pub(super) const PASSWORD: u32 = 40;
 pub(super) const SCROLL_BAR: u32 = 48;
 pub(super) const LABELLED_BY: u32 = 2;
@@ -59,7 +60,7 @@ impl Bits {
             7 => "checkbox",
             8 => "menuitemcheckbox",
             10 | 57 => "columnheader",
-            11 => "combobox",
+            COMBO_BOX => "combobox",
             9 | 16 | 19 | 22 | 23 | 69 => "window",
             26 | 27 => "image",
             1 | 29 | 73 | 81 | 116 => "text",
@@ -102,7 +103,8 @@ impl Bits {
 
     pub(super) fn states(self, role: &str, toolkit: Toolkit) -> States {
         let is_enabled = self.has(Self::SENSITIVE) || self.has(Self::ENABLED);
-        let (is_field, is_window) = (matches!(role, "input" | "textarea"), role == "window");
+        let (is_field, is_window) =
+            (matches!(role, "input" | "textarea"), matches!(role, "window" | "alert"));
         let is_on = self.has(Self::CHECKED);
         let all = [
             (if is_enabled { State::Enabled } else { State::Disabled }, true),

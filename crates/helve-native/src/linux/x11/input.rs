@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use helve_core::{Code, Error, Result};
 use helve_ui::plan::Button;
 use x11rb::connection::Connection;
+use x11rb::errors::ReplyOrIdError;
 use x11rb::protocol::xproto::{
-    self, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, InputFocus,
-    StackMode,
+    self, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, GrabMode,
+    GrabStatus, InputFocus, StackMode, WindowClass,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 
@@ -53,16 +54,59 @@ impl Display {
             .translate_coordinates(self.root, self.root, point[0] as i16, point[1] as i16)?
             .reply()?
             .child;
-        let client = |id: u32| id & !self.connection.setup().resource_id_mask;
-        let is_popup = || {
-            Ok::<_, super::ReplyError>(
-                client(top) == client(window)
-                    && self.connection.get_window_attributes(top)?.reply()?.override_redirect,
-            )
-        };
         Ok(self.screen.holds(point)
             && top != x11rb::NONE
-            && ((self.is_within(window, top)? && self.area(window)?.holds(point)) || is_popup()?))
+            && ((self.is_within(window, top)? && self.area(window)?.holds(point))
+                || self.is_own_popup(window, top)?))
+    }
+
+    /// Whether another application takes all input, as a prompt for a password does. An open menu
+    /// of the window's own does too, and rightly.
+    fn is_seized(&self, window: u32) -> Result<bool, ReplyOrIdError> {
+        let (x, mode, now) = (&self.connection, GrabMode::ASYNC, x11rb::CURRENT_TIME);
+        // A window that is not shown can get no grab, but is told if somebody has one.
+        let probe = x.generate_id()?;
+        x.create_window(
+            0,
+            probe,
+            self.root,
+            0,
+            0,
+            1,
+            1,
+            0,
+            WindowClass::INPUT_ONLY,
+            0,
+            &Default::default(),
+        )?;
+        let keyboard = x.grab_keyboard(false, probe, now, mode, mode)?.reply()?.status;
+        let pointer = x
+            .grab_pointer(
+                false,
+                probe,
+                EventMask::NO_EVENT,
+                mode,
+                mode,
+                x11rb::NONE,
+                x11rb::NONE,
+                now,
+            )?
+            .reply()?
+            .status;
+        x.destroy_window(probe)?;
+        if ![keyboard, pointer].contains(&GrabStatus::ALREADY_GRABBED) {
+            return Ok(false);
+        }
+        let is_popup = |top: u32| {
+            self.is_own_popup(window, top).unwrap_or(false) && self.is_shown(top).unwrap_or(false)
+        };
+        Ok(!x.query_tree(self.root)?.reply()?.children.into_iter().any(is_popup))
+    }
+
+    fn is_own_popup(&self, window: u32, top: u32) -> Asked<bool> {
+        let client = |id: u32| id & !self.connection.setup().resource_id_mask;
+        Ok(client(top) == client(window)
+            && self.connection.get_window_attributes(top)?.reply()?.override_redirect)
     }
 
     fn raise(&self, window: u32) -> Asked<()> {
@@ -97,6 +141,9 @@ impl Display {
                 self.is_exposed(window, *it).map(|it| so_far || !it)
             })?;
             Ok(match (self.has_focus(window)?, is_covered) {
+                _ if self.is_seized(window).unwrap_or(true) => {
+                    Some("another application has taken all input for itself, so none was sent")
+                }
                 (false, _) => Some("the window does not take the focus, so no input was sent"),
                 (_, true) => {
                     Some("that point is covered or outside the window, so no input was sent")

@@ -97,6 +97,31 @@ fn a_qt_application_is_driven() {
     assert_eq!(bed.ok(&format!("type {page} '{WORDS}' --clear"))["verified"], true);
     bed.ok("menu File Save --app featherpad");
     eventually(|| bed.user.read("note.txt").filter(|text| text.trim_end() == WORDS));
+
+    bed.ok("menu Options Preferences");
+    bed.shows("featherpad", "combobox \"North\"");
+    bed.call("click --role listitem --name East").fails("not_actionable", 1, "out of view");
+    bed.ok("fill West --role combobox --name North");
+    bed.shows("featherpad", "combobox \"West\"");
+}
+
+#[test]
+fn combo_boxes_and_a_dialog_that_runs_inside_its_click_are_worked() {
+    let bed = Bed::new();
+    bed.launch("awkward");
+    assert_eq!(bed.ok("fill c --name Language")["target"]["value"], "c");
+    bed.ok("fill needle --role combobox --name Search");
+    bed.shows("awkward", "value=\"needle\"");
+    bed.call("fill NaN --name Volume").fails("invalid_input", 2, "takes a number");
+    assert_eq!(bed.ok("fill 4 --name Volume")["target"]["value"], "4");
+    bed.call("click --name Save").fails("not_found", 66, "Don't Save");
+
+    bed.ok("click --name Warn");
+    bed.ok("wait --role button --name OK");
+    bed.call("click --name Seize").fails("not_actionable", 1, "behind the dialog");
+    // A key there deadlocks GTK 3 if the line of that click has been closed.
+    bed.ok("press Escape");
+    bed.ok("wait --role button --name OK --state disappear");
 }
 
 #[test]
@@ -122,6 +147,14 @@ fn a_chromium_window_is_driven_over_its_debugging_port() {
     assert!(!snapshot.contains("hunter2"), "{snapshot}");
     assert_eq!(bed.ok("eval who.value")["value"], WORDS);
     bed.call("click --role button --name Off").fails("not_actionable", 1, "disabled");
+
+    // A look that is given up leaves no answer behind for the next.
+    for ms in [1, 5, 20, 60] {
+        let step = json!({ "type": "wait", "timeout_ms": ms, "expect": { "type": "text", "text": "never" } });
+        let ran =
+            bed.user.run(&format!("compute act '{}'", json!({ "steps": [step], "poll_ms": 10 })));
+        assert!(ran.stdout.contains("successor: Greeter"), "{ran:?}");
+    }
 
     bed.ok("eval 'document.querySelector(`button`).remove()'");
     assert_eq!(bed.call(&format!("click {greet}")).status, Some(66));

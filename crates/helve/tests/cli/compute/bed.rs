@@ -36,7 +36,7 @@ impl Drop for Screen {
     }
 }
 
-/// A user at a desktop, where `form` and `four` of `tests/apps` are installed.
+/// A user at a desktop, where the applications of `tests/apps` are installed.
 pub(crate) struct Bed {
     launched: RefCell<Vec<Pid>>,
     _services: [Beside; 3],
@@ -74,7 +74,7 @@ impl Bed {
 
         let services = [manager, accessibility, session];
         let bed = Self { launched: RefCell::default(), _services: services, _screen: screen, user };
-        for name in ["form", "four"] {
+        for name in ["awkward", "form", "four"] {
             let script = format!("{}/tests/apps/{name}.py", env!("CARGO_MANIFEST_DIR"));
             bed.install(name, &format!("{PYTHON} \"{script}\""));
         }

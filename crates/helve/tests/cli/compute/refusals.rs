@@ -192,3 +192,14 @@ fn rules_are_judged_at_the_real_application() {
     bed.user.rules("allow", &[]);
     pressed(&bed, &[]);
 }
+
+#[test]
+fn no_key_is_sent_while_another_application_has_the_keyboard() {
+    let bed = with_form();
+    bed.launch("awkward");
+    bed.ok("click --app awkward --name Seize");
+    bed.shows("awkward", "Seized");
+    for line in ["press Return", "input text --text abc"] {
+        bed.call(&format!("{line} --app form")).fails("not_actionable", 1, "has taken all input");
+    }
+}
