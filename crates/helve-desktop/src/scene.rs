@@ -4,11 +4,9 @@ use std::collections::HashMap;
 
 use helve_core::text::checksum;
 use helve_native::{App, Element, State, Window};
+use helve_ui::snapshot::shortened;
 use helve_ui::{Builder, Handle, Node, Ref, Refs, Toggle, Tree};
 use serde_json::{Value, json};
-
-/// The most characters of a name or a value in a record.
-const MAX_TEXT_CHARS: usize = 4000;
 
 pub(crate) struct Scene {
     pub(crate) app: App,
@@ -115,18 +113,15 @@ impl Scene {
 
 /// What an element is, without where it is from.
 pub(crate) fn describe(element: &Element, reference: Option<Ref>) -> Value {
-    let text = |text: &str| match text.char_indices().nth(MAX_TEXT_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    };
     let fields = [
         ("ref", json!(reference.map(|it| format!("@{it}")))),
         ("role", json!(element.role)),
-        ("name", json!(text(&element.name))),
+        ("name", json!(shortened(&element.name))),
         (
             "value",
             json!(
-                (element.takes_text() || !element.value.is_empty()).then(|| text(&element.value))
+                (element.takes_text() || !element.value.is_empty())
+                    .then(|| shortened(&element.value))
             ),
         ),
         ("bounds", json!(element.bounds)),

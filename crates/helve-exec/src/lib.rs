@@ -16,6 +16,7 @@ mod host;
 pub mod policy;
 mod readiness;
 mod secrets;
+pub mod shorthand;
 mod source;
 pub mod vault;
 pub mod web;

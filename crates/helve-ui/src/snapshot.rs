@@ -53,13 +53,17 @@ pub struct Page {
     pub next_offset: Option<usize>,
 }
 
-/// `text` as a JSON string, cut if it is very long.
-pub fn quoted(text: &str) -> String {
+/// A name or a value, cut if it is very long.
+pub fn shortened(text: &str) -> String {
     match text.char_indices().nth(MAX_QUOTED_CHARS) {
-        Some((end, _)) => Value::from(format!("{}…", &text[..end])),
-        None => Value::from(text),
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
-    .to_string()
+}
+
+/// The same, as a JSON string.
+pub fn quoted(text: &str) -> String {
+    Value::from(shortened(text)).to_string()
 }
 
 /// `role "name"`, or the role alone.

@@ -1,6 +1,7 @@
 //! The flags that verbs share, and shorthands for their own.
 
-use helve_core::{Param, ParamType};
+use helve_core::Param;
+pub(super) use helve_exec::shorthand::{count, flag, needed, optional, switch, words};
 
 use super::Uses;
 
@@ -45,33 +46,8 @@ pub fn flag_takes_value(word: &str) -> Option<bool> {
     Param::flag_takes_value(&session_params(), word)
 }
 
-pub(super) fn flag(name: &str, description: &str) -> Param {
-    Param::new(name, ParamType::Str, description)
-}
-
-pub(super) fn switch(name: &str, description: &str) -> Param {
-    Param::new(name, ParamType::Bool, description)
-}
-
-pub(super) fn count(name: &str, description: &str, range: std::ops::RangeInclusive<u32>) -> Param {
-    Param::new(name, ParamType::Int, description).within(range)
-}
-
 pub(super) fn choice(name: &str, description: &str, words: &[&str]) -> Param {
     flag(name, description).one_of(words)
-}
-
-pub(super) fn optional(param: Param) -> Param {
-    Param { positional: true, ..param }
-}
-
-pub(super) fn needed(param: Param) -> Param {
-    Param { required: true, ..optional(param) }
-}
-
-/// All the remaining words.
-pub(super) fn words(name: &str, description: &str) -> Param {
-    Param { variadic: true, ..needed(Param::new(name, ParamType::StrList, description)) }
 }
 
 pub(super) fn target() -> Param {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
-use helve_core::{Code, Error, Result};
+use helve_core::{Code, Error, Param, Result};
 use helve_exec::Program;
 use helve_native::{App, Backend, State, Window};
 use serde::Deserialize;
@@ -167,7 +167,7 @@ impl Verb for Launch {
     fn spec() -> Spec {
         let params = [
             needed(flag("app", "An installed app's name")),
-            words("files", "Files for it to open"),
+            Param { required: false, ..words("files", "Files for it to open") },
             count("debug_port", "For an Electron app, a port to `attach` to", 1..=65535),
         ];
         Spec::write("Start a desktop app, and wait for its window", "open an application", params)

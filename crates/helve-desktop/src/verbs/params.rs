@@ -1,35 +1,9 @@
 //! The flags that verbs share, and shorthands for their own.
 
-use std::ops::RangeInclusive;
-
-use helve_core::{Param, ParamType};
+use helve_core::Param;
+pub(super) use helve_exec::shorthand::{count, flag, needed, optional, switch, words};
 
 use crate::outline::Format;
-
-pub(super) fn flag(name: &str, description: &str) -> Param {
-    Param::new(name, ParamType::Str, description)
-}
-
-pub(super) fn switch(name: &str, description: &str) -> Param {
-    Param::new(name, ParamType::Bool, description)
-}
-
-pub(super) fn count(name: &str, description: &str, range: RangeInclusive<u32>) -> Param {
-    Param::new(name, ParamType::Int, description).within(range)
-}
-
-pub(super) fn optional(param: Param) -> Param {
-    Param { positional: true, ..param }
-}
-
-pub(super) fn needed(param: Param) -> Param {
-    Param { required: true, ..optional(param) }
-}
-
-/// All the remaining words.
-pub(super) fn words(name: &str, description: &str) -> Param {
-    Param { variadic: true, ..optional(Param::new(name, ParamType::StrList, description)) }
-}
 
 /// Text for an application, which may be a password.
 pub(super) fn secret(name: &str, description: &str) -> Param {

@@ -286,10 +286,7 @@ fn follow<'a>(root: &'a Element, path: &[&str]) -> Vec<&'a Element> {
 #[async_trait]
 impl Verb for Menu {
     fn spec() -> Spec {
-        let path = Param {
-            required: true,
-            ..words("path", "Such as File \"Save As\", or \"File > Save As\"")
-        };
+        let path = words("path", "Such as File \"Save As\", or \"File > Save As\"");
         Spec::write(
             "Choose a command from a desktop app's menu bar",
             "select a menu item of an application",

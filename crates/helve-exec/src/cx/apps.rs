@@ -34,7 +34,7 @@ impl Cx {
 
     /// Refuses a look at an application, if the rules do.
     pub fn admit_app(&self, app: &[String]) -> Result<()> {
-        if app.is_empty() { Ok(()) } else { self.check_target(&target(app)) }
+        self.check_target(&target(app))
     }
 
     /// Whether a listing may have an application in it.
