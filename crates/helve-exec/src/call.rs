@@ -86,14 +86,11 @@ impl Caller {
     /// A caller under the host's rules and settings, who watches nothing and can ask nobody.
     pub fn load(host: &Host, surface: &'static str) -> Result<Self> {
         let records = host.env.switch("RECORD_RUN");
-        Ok(Self {
-            policy: Policy::load(host)?,
-            surface,
-            records,
-            observer: None,
-            approver: None,
-            confinement: None,
-        })
+        Ok(Self { records, ..Self::under(Policy::load(host)?, surface) })
+    }
+
+    pub(crate) fn under(policy: Policy, surface: &'static str) -> Self {
+        Self { policy, surface, records: false, observer: None, approver: None, confinement: None }
     }
 }
 

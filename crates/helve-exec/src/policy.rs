@@ -56,7 +56,7 @@ pub enum Remember {
     For(Duration),
 }
 
-/// What a caller may do. The only way to get one is to load the user's rules.
+/// What a caller may do. Outside this crate, the only way to get one is to load the user's rules.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Policy {
@@ -126,6 +126,19 @@ impl Policy {
             rules: Arc::new(RuleBook::load(host)?),
             approvals: host.approvals(),
         })
+    }
+
+    /// For an application that has a policy of its own.
+    pub(crate) fn without_rules(host: &Host) -> Self {
+        Self {
+            profile: Profile::Open,
+            approved: false,
+            remember: None,
+            allow_local: true,
+            approval_hint: APPROVAL_HINT.into(),
+            rules: Arc::new(RuleBook { files: Vec::new(), user_home: None }),
+            approvals: host.approvals(),
+        }
     }
 
     /// The rules in force.

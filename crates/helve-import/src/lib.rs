@@ -12,13 +12,11 @@ pub mod mcp;
 mod names;
 pub mod openapi;
 pub mod pack;
-pub mod program;
 mod schema;
-mod setting;
 mod store;
 
 pub use errand::Errand;
-pub use setting::{Setting, Settings};
+pub use helve_program::{self as program, Setting, Settings};
 pub use store::{Definition, Fetched, Imported, Summary};
 
 /// 32 hexadecimal digits that stand for these parts.

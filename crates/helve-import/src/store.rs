@@ -128,7 +128,10 @@ impl Fetched {
     /// A source that has described itself with `described`.
     pub(crate) fn new(name: &str, definition: Definition, described: Object) -> Self {
         let derived = match &definition {
-            Definition::Cli(wrapped) => wrapped.derive(name),
+            Definition::Cli(wrapped) => Derived {
+                rows: vec![Derived::row(wrapped.contract(name), &())],
+                ..Derived::default()
+            },
             Definition::Openapi(api) => api.derive(name, &described).0,
             Definition::Mcp(server) => server.derive(name, &described),
         };
@@ -258,7 +261,9 @@ impl Imported {
 
     fn operation(&self, row: &[u8]) -> Result<Operation> {
         Ok(match self.definition()? {
-            Definition::Cli(wrapped) => wrapped.operation(self.row::<IgnoredAny>(row)?.0),
+            Definition::Cli(wrapped) => {
+                Operation::new(self.row::<IgnoredAny>(row)?.0, wrapped.clone())
+            }
             Definition::Openapi(api) => {
                 self.row(row).map(|(contract, endpoint)| api.operation(contract, endpoint))?
             }

@@ -269,7 +269,10 @@ pub async fn serve(assistant: Arc<dyn Assistant>, working_dir: &Path, message_by
         });
     let transport = agent_client_protocol::Lines::new(Box::pin(sent), Box::pin(received));
     let stop = async {
-        lines::parting(&ended, &mut interrupts).await;
+        tokio::select! {
+            () = lines::departure(&ended) => {}
+            () = interrupts.next() => {}
+        }
         wind_down(&desk.turns, &abort, async {}).await;
         // The conversation ends by itself now, unless nobody reads its last replies.
         tokio::time::sleep(lines::FLUSH_TIME).await;

@@ -1,7 +1,7 @@
 //! The HTTP server: `/mcp`, the OpenAI-compatible routes and `/health`, behind one set of checks.
 
 mod endpoint;
-mod guard;
+pub mod guard;
 mod oauth;
 mod openai;
 mod sessions;

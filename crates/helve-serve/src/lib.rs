@@ -8,6 +8,7 @@
 //! stdio ----- acp ---------------> Assistant
 //! ```
 
+#[cfg(feature = "acp")]
 pub mod acp;
 pub mod http;
 mod lines;
@@ -17,7 +18,7 @@ pub mod names;
 mod server;
 mod toolbox;
 
-pub use mcp::stdio::serve as serve_stdio;
+pub use mcp::stdio::{Session as StdioSession, serve as serve_stdio};
 pub use server::{Limits, Server};
 pub use toolbox::{About, Document, Image, Page, Party, Prompt, Reply, Tool, Toolbox};
 

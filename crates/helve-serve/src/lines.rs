@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use helve_core::{json, text};
 use helve_sys::output::Stream;
-use helve_sys::signal::Interrupts;
 use helve_sys::stdin::Within;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) const PARSE_ERROR: i32 = -32700;
 pub(crate) const INVALID_REQUEST: i32 = -32600;
+#[cfg(feature = "acp")]
 pub(crate) const INVALID_PARAMS: i32 = -32602;
 
 /// The lines that may wait in each direction.
@@ -37,7 +37,7 @@ enum Out {
 }
 
 /// Standard output.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Outlet(mpsc::Sender<Out>);
 
 /// Both streams.
@@ -106,21 +106,15 @@ impl Lines {
     }
 }
 
-/// Waits until calls should be cancelled: for a signal, or for the client to have gone.
-pub(crate) async fn parting(ended: &CancellationToken, interrupts: &mut Interrupts) {
-    let gone = async {
-        ended.cancelled().await;
-        let abandoned = async {
-            while !Stream::Out.is_abandoned() {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
-        };
-        let _ = tokio::time::timeout(LAST_CALLS_TIME, abandoned).await;
+/// Waits for the client to have gone.
+pub(crate) async fn departure(ended: &CancellationToken) {
+    ended.cancelled().await;
+    let abandoned = async {
+        while !Stream::Out.is_abandoned() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
     };
-    tokio::select! {
-        () = gone => {}
-        () = interrupts.next() => {}
-    }
+    let _ = tokio::time::timeout(LAST_CALLS_TIME, abandoned).await;
 }
 
 /// The next message, or the error response to what came in its place. `None` at the end.

@@ -56,6 +56,13 @@ impl Environment {
         self.get(&format!("HELVE_{name}")).or_else(|| self.get(&format!("UNICLI_{name}")))
     }
 
+    /// The same variables, but for those that are settings.
+    #[must_use]
+    pub fn without_settings(mut self) -> Self {
+        self.0.retain(|name, _| !name.starts_with("HELVE_") && !name.starts_with("UNICLI_"));
+        self
+    }
+
     /// Whether that setting is `1`.
     pub fn switch(&self, name: &str) -> bool {
         self.setting(name) == Some("1")

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
-use axum::http::header::ACCEPT;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
@@ -119,12 +118,7 @@ pub(super) async fn handle(State(site): Shared, request: Request) -> Result<Resp
     let (server, endpoint, is_stateless) =
         (&site.server, &site.endpoint, site.settings.is_stateless);
     let (mut parts, body) = request.into_parts();
-    if guard::header(&parts.headers, ACCEPT).is_none_or(|kinds| kinds.contains("*/*")) {
-        // The SDK looks for these by name.
-        parts
-            .headers
-            .insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    }
+    guard::spell_out_accept(&mut parts.headers);
     let is_post = parts.method == Method::POST;
     let post = is_post.then(|| endpoint.posts.token());
     let body = guard::read_body(PATH, body, server.limits.message_bytes).await?;

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, AsHeaderName, CONNECTION, HOST, ORIGIN, WWW_AUTHENTICATE};
+use axum::http::header::{
+    ACCEPT, AUTHORIZATION, AsHeaderName, CONNECTION, HOST, ORIGIN, WWW_AUTHENTICATE,
+};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -36,7 +38,7 @@ pub(super) fn is_loopback(url: &Url) -> bool {
 ///
 /// A page that has rebound its name to this server sends that name as the Host. An address
 /// cannot be rebound, so a server that others can reach answers to any.
-fn objection(
+pub fn objection(
     host: &str,
     origin: Option<&str>,
     allowed: &[String],
@@ -53,27 +55,34 @@ fn objection(
     let Some(target) =
         target.filter(|url| is_known(url) || (!is_private && url.domain().is_none()))
     else {
-        return Some(format!(
-            "the Host `{}` is not this server's; --allowed-host adds a name",
-            excerpt(host, 80)
-        ));
+        return Some(format!("the Host `{}` is not this server's", excerpt(host, 80)));
     };
     let is_welcome = |page: Url| {
         matches!(page.scheme(), "http" | "https")
             && (is_known(&page) || page.origin() == target.origin())
     };
     let stranger = origin.filter(|origin| !Url::parse(origin).is_ok_and(is_welcome))?;
-    Some(format!(
-        "pages of the Origin `{}` may not call this server; --allowed-host adds a name",
-        excerpt(stranger, 80)
-    ))
+    Some(format!("pages of the Origin `{}` may not call this server", excerpt(stranger, 80)))
 }
 
 /// A header that is there once and is text. Any other is given as something that no check passes.
-pub(super) fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+pub fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
     let mut values = headers.get_all(name).iter();
     let first = values.next()?.to_str().ok();
     Some(first.filter(|_| values.next().is_none()).unwrap_or_default())
+}
+
+/// The token in an `Authorization: Bearer` header.
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = header(headers, AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Fills in the `Accept` of an MCP request that takes anything: the SDK looks for these by name.
+pub fn spell_out_accept(headers: &mut HeaderMap) {
+    if header(headers, ACCEPT).is_none_or(|kinds| kinds.contains("*/*")) {
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    }
 }
 
 pub(super) async fn check_source(State(site): Shared, request: Request, next: Next) -> Response {
@@ -84,19 +93,22 @@ pub(super) async fn check_source(State(site): Shared, request: Request, next: Ne
         &site.settings.allowed_hosts,
         site.is_loopback,
     ) {
-        Some(why) => refusal(request.uri().path(), StatusCode::FORBIDDEN, &why),
+        Some(why) => refusal(
+            request.uri().path(),
+            StatusCode::FORBIDDEN,
+            &format!("{why}; --allowed-host adds a name"),
+        ),
         None => next.run(request).await,
     }
 }
 
 pub(super) async fn check_token(State(site): Shared, request: Request, next: Next) -> Response {
-    let offered = header(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let offered = offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let offered = bearer(request.headers());
     if site
         .settings
         .token
         .as_ref()
-        .is_none_or(|token| offered.is_some_and(|(_, word)| token.admits(word.trim())))
+        .is_none_or(|token| offered.is_some_and(|word| token.admits(word)))
     {
         return next.run(request).await;
     }
@@ -114,6 +126,15 @@ pub(super) async fn check_token(State(site): Shared, request: Request, next: Nex
 
 /// The body of a request to `path`, or the refusal of one that is too large or too slow.
 pub(super) async fn read_body(path: &str, body: Body, limit: usize) -> Result<Bytes, Response> {
+    read_or(body, limit, |status, why| refusal(path, status, why)).await
+}
+
+/// A request's body, or what `refuse` makes of one that is too large or too slow.
+pub async fn read_or(
+    body: Body,
+    limit: usize,
+    refuse: impl FnOnce(StatusCode, &str) -> Response,
+) -> Result<Bytes, Response> {
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
     let read = async {
         while let Some(chunk) = chunks.next().await {
@@ -134,7 +155,7 @@ pub(super) async fn read_body(path: &str, body: Body, limit: usize) -> Result<By
     let _ =
         tokio::time::timeout(LINGER_TIME, chunks.all(|chunk| std::future::ready(chunk.is_ok())))
             .await;
-    let mut response = refusal(path, status, &why);
+    let mut response = refuse(status, &why);
     response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     Err(response)
 }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use helve_sys::signal::Interrupts;
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use rmcp::{RoleServer, ServiceExt};
+use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
 use super::Handler;
 use crate::Server;
@@ -67,26 +69,53 @@ impl Stdio {
     }
 }
 
+/// The client at the other end of the standard streams, and the task that answers it.
+#[derive(Debug)]
+pub struct Session {
+    task: JoinHandle<()>,
+    outlet: Outlet,
+    ended: CancellationToken,
+}
+
+impl Session {
+    /// Has `handler` answer messages of up to `limit` bytes.
+    pub fn open(handler: impl ServerHandler, limit: usize) -> Self {
+        let Lines { incoming, outlet, ended } = Lines::open(limit);
+        let transport = Stdio { incoming, outlet: outlet.clone(), has_asked: false };
+        let task = tokio::spawn(async move {
+            if let Ok(running) = handler.serve(transport).await {
+                let _ = running.waiting().await;
+            }
+        });
+        Self { task, outlet, ended }
+    }
+
+    /// Waits until the client has gone, and calls should be cancelled.
+    pub async fn over(&mut self) {
+        tokio::select! {
+            _ = &mut self.task => {}
+            () = lines::departure(&self.ended) => {}
+        }
+    }
+
+    /// Passes on how the cancelled calls ended.
+    pub async fn close(self) {
+        if self.ended.is_cancelled() && !self.task.is_finished() {
+            let _ = tokio::time::timeout(lines::FLUSH_TIME, self.task).await;
+        }
+        self.outlet.flush().await;
+    }
+}
+
 /// Serves the client at the other end of the standard streams, until it goes.
 pub async fn serve(server: Arc<Server>) {
     let mut interrupts = Interrupts::catch();
-    let Lines { incoming, outlet, ended } = Lines::open(server.limits.message_bytes);
-    let transport = Stdio { incoming, outlet: outlet.clone(), has_asked: false };
-    let handler = Handler::new(Arc::clone(&server));
-    let mut session = tokio::spawn(async move {
-        if let Ok(running) = handler.serve(transport).await {
-            let _ = running.waiting().await;
-        }
-    });
+    let mut session = Session::open(Handler::new(Arc::clone(&server)), server.limits.message_bytes);
     tokio::select! {
-        _ = &mut session => {}
+        () = session.over() => {}
         () = server.tidy() => {}
-        () = lines::parting(&ended, &mut interrupts) => {}
+        () = interrupts.next() => {}
     }
     server.wind_down(async {}).await;
-    if ended.is_cancelled() && !session.is_finished() {
-        // It has only to pass on how the cancelled calls ended.
-        let _ = tokio::time::timeout(lines::FLUSH_TIME, session).await;
-    }
-    outlet.flush().await;
+    session.close().await;
 }

@@ -15,7 +15,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("net", &["sys", "exec"]),
     ("model", &["sys", "exec", "net"]),
     ("agent", &["sys", "exec", "net", "model"]),
-    ("sdk", &["agent", "sdk"]),
+    ("program", &["catalog", "exec"]),
+    ("sdk", &["sys", "exec", "net", "program", "serve", "agent", "sdk"]),
     ("ui", &[]),
     ("browser", &["sys", "record", "exec", "net", "ui"]),
     ("native", &["sys", "ui"]),
@@ -23,7 +24,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("pilot", &["sys", "exec", "net", "model", "agent", "browser"]),
     ("tui", &["sys", "exec", "model", "agent"]),
     ("serve", &["sys", "record", "exec", "net"]),
-    ("import", &["sys", "catalog", "exec", "extract", "net"]),
+    ("import", &["sys", "catalog", "exec", "extract", "net", "program"]),
     ("learn", &["exec", "extract", "drift", "format", "ui"]),
     ("adapter", &["sys", "catalog", "exec", "extract", "drift", "format", "browser", "desktop"]),
 ];

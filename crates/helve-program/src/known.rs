@@ -7,7 +7,7 @@ use helve_catalog::{Entry, Folder, Inventory, Listing};
 use helve_core::{Contract, OpId, Result};
 use helve_exec::{Operation, Source};
 
-use super::{SITE, Wrapped};
+use crate::{SITE, Wrapped};
 
 /// These programs, as a source.
 #[derive(Debug)]
@@ -85,7 +85,7 @@ impl Source for Known {
     fn load(&self, id: &OpId) -> Option<Result<Operation>> {
         let program = (id.site() == SITE).then(|| Self::find(id.command()))??;
         let contract = contract(id.command(), &program);
-        Some(Ok(program.operation(contract)))
+        Some(Ok(Operation::new(contract, program)))
     }
 }
 

@@ -1,8 +1,5 @@
 //! The harness, as a program that links it uses it.
 
-#![cfg(unix)]
-#![expect(clippy::disallowed_types, clippy::unwrap_used, reason = "test code")]
-
 use std::time::SystemTime;
 
 use helve_sdk::agent::{

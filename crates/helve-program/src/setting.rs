@@ -54,7 +54,8 @@ impl Setting {
         })
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = String> {
+    /// The variables that it names.
+    pub fn variables(&self) -> impl Iterator<Item = String> {
         self.parts().filter_map(|part| match part {
             Part::Variable(name, _) => Some(name.to_owned()),
             Part::Text(_) => None,
@@ -76,7 +77,8 @@ impl Setting {
         self.parts().map(text).collect()
     }
 
-    pub(crate) fn read(&self, cx: &Cx) -> Result<String> {
+    /// Its text, with the variables as the call sees them.
+    pub fn read(&self, cx: &Cx) -> Result<String> {
         self.fill(|name| cx.variable(name))
     }
 }
@@ -86,16 +88,18 @@ impl Setting {
 pub struct Settings(pub Vec<(String, Setting)>);
 
 impl Settings {
-    pub(crate) fn variables(&self) -> impl Iterator<Item = String> {
+    /// The variables that they name.
+    pub fn variables(&self) -> impl Iterator<Item = String> {
         self.0.iter().flat_map(|(_, setting)| setting.variables())
     }
 
-    pub(crate) fn has(&self, name: &str) -> bool {
+    /// Whether one has this name, in any case.
+    pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
     }
 
     /// Their values. One that is named like a credential is masked from here on.
-    pub(crate) fn read(&self, cx: &Cx) -> Result<Vec<(String, String)>> {
+    pub fn read(&self, cx: &Cx) -> Result<Vec<(String, String)>> {
         let read = |(name, setting): &(String, Setting)| {
             let value = setting.read(cx)?;
             cx.expose_if_secret(name, value.rsplit(' ').next().unwrap_or_default());
@@ -104,7 +108,8 @@ impl Settings {
         self.0.iter().map(read).collect()
     }
 
-    pub(crate) fn set_as_headers(&self, cx: &Cx, request: &mut Request) -> Result<()> {
+    /// Sets each as a header of `request`.
+    pub fn set_as_headers(&self, cx: &Cx, request: &mut Request) -> Result<()> {
         self.read(cx)?.iter().try_for_each(|(name, value)| request.set_header(name, value))
     }
 }

@@ -1,7 +1,5 @@
 //! A command-line program as one operation, `ext NAME`, that takes the program's own arguments.
 
-mod known;
-
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,13 +8,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use helve_core::{
     Contract, Dimension, Effect, Error, Object, OpId, Param, ParamType, Result, Surface,
 };
-use helve_exec::{Cx, Handler, Operation, Program, arguments};
+use helve_exec::{Cx, Handler, Host, Program, arguments};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use self::known::Known;
-use crate::Settings;
-use crate::store::Derived;
+use crate::{Setting, Settings};
 
 /// The site of all such operations.
 pub const SITE: &str = "ext";
@@ -24,7 +20,8 @@ pub const SITE: &str = "ext";
 /// The argument that holds a program's own.
 pub const ARGS: &str = "args";
 
-pub(crate) const KIND: &str = "cli";
+/// The kind of their contracts.
+pub const KIND: &str = "cli";
 
 const MAX_OUTPUT_BYTES: u64 = 10 << 20;
 
@@ -55,14 +52,29 @@ pub struct Wrapped {
 }
 
 impl Wrapped {
-    const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+    /// Its deadline, unless it has its own.
+    pub const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 
     /// Every name that it may be installed under.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.command).chain(&self.other_names)
     }
 
-    fn contract(&self, name: &str) -> Contract {
+    /// Whether it is found, on its own `PATH` if it has one. Nothing is run.
+    pub fn is_installed(&self, host: &Host) -> bool {
+        let filled = |(name, setting): &(String, Setting)| {
+            Some((name.clone(), setting.fill(|name| Ok(host.env.get(name))).ok()?))
+        };
+        self.names().any(|name| {
+            let env = self.env.0.iter().filter_map(filled).collect();
+            let program =
+                Program { name: name.into(), env, dir: self.cwd.clone(), ..Program::default() };
+            program.locate(host.env.get("PATH"), &host.working_dir).is_ok()
+        })
+    }
+
+    /// Its contract as `ext NAME`. `name` must be one that an operation can have.
+    pub fn contract(&self, name: &str) -> Contract {
         let id = OpId::new(SITE, name).expect("a source's name has been checked");
         let mut contract =
             Contract::new(id, &self.description, self.effect.unwrap_or(Effect::UnknownWrite));
@@ -98,14 +110,6 @@ impl Wrapped {
         contract.timeout_ms = self.timeout_ms.unwrap_or(Self::DEFAULT_TIMEOUT_MS);
         name.clone_into(&mut contract.origin.source);
         contract
-    }
-
-    pub(crate) fn derive(&self, name: &str) -> Derived {
-        Derived { rows: vec![Derived::row(self.contract(name), &())], ..Derived::default() }
-    }
-
-    pub(crate) fn operation(self, contract: Contract) -> Operation {
-        Operation::new(contract, self)
     }
 }
 
