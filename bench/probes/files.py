@@ -1,0 +1,326 @@
+"""The limits of arguments, of the files that helve keeps, and of repair and learning."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import reduce
+
+from . import wire
+from .calls import OVER, numbers, steps
+from .rig import GIB, KIB, MIB, Act, Case, Outcome, Rig, beside, given
+
+BAD, BROKEN = "invalid_input", "config_error"
+TODAYS_LOG = f"logs/events/{datetime.now(UTC):%F}.jsonl"
+
+
+def piped(text: str, line: str) -> Act:
+    def act(rig: Rig) -> Outcome:
+        rig.install({"set": {}}, auth={"env": "T_TOKEN", "optional": True}, domain="a.test")
+        return rig.call(*line.split(), stdin=rig.write("stdin", text))
+
+    return act
+
+
+def paused(rig: Rig) -> Outcome:
+    reader, writer = os.pipe()
+    rig.callback(os.close, writer)
+    os.write(writer, b'{"a":')
+    rig.install({"set": {}}, args={"a": {"required": True}})
+    return rig.call("t", "op", stdin=reader)
+
+
+def adapter(text: str) -> Act:
+    def act(rig: Rig) -> Outcome:
+        rig.write(rig.home / "adapters/t/op.yaml", f"{text}\npipeline: [set: {{}}]")
+        return rig.call("t", "op")
+
+    return act
+
+
+def aliases(value: str, count: int) -> Act:
+    return adapter(f"a: &a {value}\nb: [{'*a,' * count}]")
+
+
+def ruled(rig: Rig, matches: Iterable[object]) -> Outcome:
+    rules = [{"id": f"r{n}", "decision": "deny", "match": it} for n, it in enumerate(matches)]
+    file = {"schema_version": "2", "default": "allow", "rules": rules}
+    rig.write(rig.home / "permission-rules.json", file)
+    return rig.pipeline({"set": {}})
+
+
+def on_arguments(arguments: object) -> Act:
+    return lambda rig: ruled(rig, [{"arguments": arguments}])
+
+
+def credential(file: str, **keys: object) -> Act:
+    def act(rig: Rig) -> Outcome:
+        rig.sparse(rig.home / file, MIB + 1)
+        rig.install({"set": {}}, domain="a.test", **keys)
+        return rig.call("t", "op")
+
+    return act
+
+
+def searching(texts: Callable[[str], tuple[str, str]], limit: int) -> Act:
+    """`texts` makes a description and a query of some words, the last of which is the key.
+
+    The data is whether the adapter is found with the key at the limit, and just past it.
+    """
+
+    def act(rig: Rig) -> Outcome:
+        found = []
+        for before in (limit - 1, limit):
+            description, query = texts(f"{nonsense(before)} narwhal")
+            rig.install({"set": {}}, description=description)
+            outcome = rig.call("search", query)
+            found.append('"t op"' in outcome.text)
+        return replace(outcome, data=found)
+
+    return act
+
+
+def nonsense(count: int) -> str:
+    return " ".join("qx" + "".join("bcdfghjklm"[int(d)] for d in f"{n:03}") for n in range(count))
+
+
+def long_recording(rig: Rig) -> Outcome:
+    """The cost is that of the recording, and the outcome that of its replay."""
+    download = {"url": rig.host(b"x" * (128 * MIB + 1)), "skip_existing": False}
+    rig.install({"download": download}, operation_effect="download_file")
+    recording = rig.prepare("t", "op", "--har", "a.har")
+    replay = rig.call("t", "op", "--replay", "a.har")
+    return replace(recording, code=replay.code, text=replay.text)
+
+
+def old_retries(rig: Rig) -> Outcome:
+    """The data is how many requests an adapter without `helve: 1` sent."""
+    heard: list[wire.Request] = []
+
+    def answer(request: wire.Request) -> Iterable[bytes]:
+        heard.append(request)
+        return wire.whole("{}", status=503)
+
+    step = {"fetch": {"url": rig.serve(answer)}, "retry": 11, "backoff": 0}
+    rig.write(rig.home / "adapters/t/op.yaml", {"pipeline": [step]})
+    return replace(rig.call("t", "op"), data=len(heard))
+
+
+def run_file(name: str) -> Act:
+    def act(rig: Rig) -> Outcome:
+        rig.pipeline(numbers(1), flags="--record")
+        (run,) = (rig.home / "runs").iterdir()
+        rig.sparse(run / name, GIB + 1)
+        return rig.call("runs", "show", run.name, "--rows")
+
+    return act
+
+
+def one_source_more(rig: Rig) -> Outcome:
+    """Adding to a full list must fail, and leave a list that can be read."""
+    rig.write("more/site/op.yaml", "pipeline: [set: {}]")
+    rig.prepare("add", "dir", "more", "--name", "first")
+    file = rig.home / "sources.json"
+    listed = json.loads(file.read_text())
+    listed["sources"][0]["granted"] = ["A" * (MIB - file.stat().st_size - 60)]
+    rig.write(file, listed)
+    rig.write("other/place/op.yaml", "pipeline: [set: {}]")
+    added = rig.call("add", "dir", "other")
+    return replace(added, data=rig.call("sources", "list").code)
+
+
+def stored_results(size: int, count: int) -> Act:
+    """The data is whether the oldest result is left, once one more has been stored."""
+
+    def act(rig: Rig) -> Outcome:
+        files = [rig.sparse(rig.home / f"results/{n:026}.jsonl", size) for n in range(count)]
+        outcome = rig.pipeline(numbers(2000), flags="--max-bytes 1000")
+        return replace(outcome, data=[os.path.exists(file) for file in (files[0], files[-1])])
+
+    return act
+
+
+def noticing(make: Callable[[], object]) -> Act:
+    """The data is whether a renamed field is noticed in a small reply, and beside this ballast."""
+
+    def act(rig: Rig) -> Outcome:
+        replies: list[object] = []
+        fetch = {"fetch": {"url": rig.serve(lambda _: wire.as_json(replies[-1]))}}
+        rig.install(fetch, {"map": {"id": "${{ item.id }}", "name": "${{ item?.userName }}"}})
+        noticed = []
+        ballast: object
+        for ballast in ("", make()):
+            (rig.home / "shapes/t/op.json").unlink(missing_ok=True)
+            for key in ("userName", "user_name"):
+                replies.append({"id": 1, key: "Ash", "more": ballast})
+                outcome = rig.call("t", "op")
+            noticed.append("user_name" in outcome.text)
+        return replace(outcome, data=noticed)
+
+    return act
+
+
+def shape_of(reply: object) -> Act:
+    """The data is the text of the shape that is kept."""
+
+    def act(rig: Rig) -> Outcome:
+        outcome = rig.pipeline({"fetch": {"url": rig.host(json.dumps(reply))}})
+        return replace(outcome, data=(rig.home / "shapes/t/op.json").read_text())
+
+    return act
+
+
+def is_early_only(shape: str) -> bool:
+    return "early" in shape and "late" not in shape
+
+
+def inside(levels: int, value: object) -> object:
+    return reduce(lambda inner, _: {"a": inner}, range(levels), value)
+
+
+def har(exchanges: Iterable[tuple[str, object]]) -> object:
+    def entry(path: str, reply: object) -> object:
+        content = {"mimeType": wire.JSON, "text": json.dumps(reply)}
+        return {
+            "request": {"method": "GET", "url": f"http://127.0.0.1:1/{path}", "headers": []},
+            "response": {"status": 200, "headers": [], "content": content},
+        }
+
+    return {"log": {"entries": [entry(*exchange) for exchange in exchanges]}}
+
+
+def items(word: str, padding: int = 0) -> object:
+    rows = [{"id": n, "title": f"{word} number {n}", "price": n * 3} for n in range(5)]
+    return {"items": rows, "padding": " " * padding}
+
+
+def learn(rig: Rig, exchanges: Iterable[tuple[str, object]], *flags: str) -> Outcome:
+    return rig.call("learn", "shop", "--har", rig.write("a.har", har(exchanges)), *flags)
+
+
+def polls(rig: Rig) -> Outcome:
+    """The data is whether a reply that is too long is come to, as the 20th poll and the 21st."""
+    warned = []
+    for before in (19, 20):
+        replies = [items("a")] * before + [items("a", 8 * MIB)]
+        outcome = learn(rig, [(f"api/news?t={n}", it) for n, it in enumerate(replies)], "--dry-run")
+        warned.append("8 MiB" in outcome.text)
+    return replace(outcome, data=warned)
+
+
+def endpoints(rig: Rig) -> Outcome:
+    exchanges = [
+        (f"api/{word}", {word: [{word: "a", "id": 1}] * 3}) for word in nonsense(301).split()
+    ]
+    return learn(rig, exchanges, "--max", "301", "--dry-run")
+
+
+def searches(count: int, padding: int = 0) -> list[tuple[str, object]]:
+    return [(f"api/search?q={word}", items(word, padding)) for word in nonsense(count).split()]
+
+
+def delivery(rig: Rig) -> Outcome:
+    ways = [{"id": f"s{n}", "kind": "manual", "label": "a", "priority": n} for n in range(1001)]
+    spec = {"objective": {"id": "a", "goal": "b"}, "strategies": ways}
+    return rig.call("delivery", "assess", rig.write("spec.json", spec))
+
+
+def nested(levels: int) -> object:
+    start: object = {"set": {}}
+    return reduce(lambda step, _: {"if": "true", "then": [step]}, range(levels), start)
+
+
+CASES = [
+    Case("JSON arguments in a file", given(16 * MIB + 1, "t op --args-file big"), BAD, "16 MiB"),
+    Case("JSON arguments on stdin", piped(" " * (16 * MIB + 1), "t op -"), BAD, "16 MiB"),
+    Case("Their nesting", piped('{"a":' * 128 + "1" + "}" * 128, "t op -"), BAD, "127"),
+    Case("A query", lambda rig: rig.call("search", "x" * 4097), BAD, "4096"),
+    Case("An intent", lambda rig: rig.call("do", "x" * 4097), BAD, "4096"),
+    Case(
+        "A query's words",
+        searching(lambda words: ("narwhal", words), 64),
+        "empty_result",
+        holds=lambda found: found == [True, False],
+    ),
+    Case(
+        "A description's words",
+        searching(lambda words: (words, "narwhal"), 256),
+        "empty_result",
+        holds=lambda found: found == [True, False],
+    ),
+    Case("An adapter file", adapter("#" * 256 * KIB), BROKEN, "256 KiB"),
+    Case("Its nodes", aliases(f"[{'1,' * 999}]", 50), BROKEN, "50000"),
+    Case("Its levels", adapter("a: " + "[" * 49 + "]" * 49), BROKEN, "48"),
+    Case("Its text", aliases("x" * 64 * KIB, 64), BROKEN, "4 MiB"),
+    Case("Nesting of steps", steps(nested(11)), BROKEN, "10 levels"),
+    Case("`retry`", steps({"fetch": {"url": "http://127.0.0.1:1"}, "retry": 11}), BROKEN, "of 10"),
+    Case("Without `helve: 1`", old_retries, "upstream_error", holds=lambda sent: sent == 11),
+    Case("A rules file", beside("permission-rules.json", MIB + 1, "t op"), BAD, "1 MiB"),
+    Case("Its rules", lambda rig: ruled(rig, [{"site": "a"}] * 10_001), BAD, "10000"),
+    Case("`arguments`", on_arguments({f"a{n}": {"min": 1} for n in range(257)}), BAD, "256"),
+    Case("`allowed`", on_arguments({"a": {"allowed": list(range(1025))}}), BAD, "1024"),
+    Case("`pattern`", on_arguments({"a": {"pattern": "a" * 4097}}), BAD, "4096"),
+    Case("A HAR file to replay", given(256 * MIB + 1, "t op --replay big"), BAD, "256 MiB"),
+    Case(
+        "A fixture",
+        beside("adapters/t/op.har", 256 * MIB + 1, "test t"),
+        "expectation_failed",
+        "256 MiB",
+    ),
+    Case("A recorded body", long_recording, "replay_miss", "body", cpu=3, mb=300),
+    Case("A token", piped("x" * (16 * KIB + 1), "auth setup t --token-stdin"), BAD, "16 KiB"),
+    Case(
+        "A cookie export", given(32 * MIB + 1, "auth import t --file big -d a.test"), BAD, "32 MiB"
+    ),
+    Case("`sources.json`", beside("sources.json", MIB + 1, "sources list"), OVER, "1 MiB"),
+    Case("A source that would not fit", one_source_more, OVER, "1 MiB", lambda then: then == "ok"),
+    Case("Stored cookies", credential("cookies/t.json", strategy="cookie"), OVER, "1 MiB"),
+    Case("A stored token", credential("auth/t.json", auth={"env": "T_TOKEN"}), OVER, "1 MiB"),
+    Case("A file of instructions", given(16 * MIB + 1, "agents generate --output big"), OVER, "16"),
+    Case("A run's trace", run_file("trace.jsonl"), OVER, "1 GiB"),
+    Case("A run's result", run_file("result.json"), OVER, "1 GiB"),
+    Case("A run's id", lambda rig: rig.call("runs", "show", "r" * 201), BAD, "200"),
+    Case("The approvals", beside("approvals.jsonl", GIB + 1, "approvals list"), OVER, "1 GiB"),
+    Case("A log", beside(TODAYS_LOG, GIB + 1, "usage report"), "local_log_unavailable", "1 GiB"),
+    Case("Stored results", stored_results(1, 1000), "ok", holds=lambda it: it == [False, True]),
+    Case("Their size", stored_results(GIB // 2 + 1, 2), "ok", holds=lambda it: it == [False, True]),
+]
+
+REPAIRS = [
+    Case(
+        "Replies that are held to a shape",
+        noticing(lambda: "x" * 4 * MIB),
+        "ok",
+        holds=lambda noticed: noticed == [True, False],
+    ),
+    Case(
+        "A shape's paths",
+        noticing(lambda: dict.fromkeys(nonsense(40).split(), dict.fromkeys(nonsense(100).split()))),
+        "ok",
+        holds=lambda noticed: noticed == [True, False],
+    ),
+    Case("Its levels", shape_of(inside(15, {"early": {"late": 1}})), "ok", holds=is_early_only),
+    Case("Its items", shape_of([*[{}] * 31, {"early": 1}, {"late": 1}]), "ok", holds=is_early_only),
+    Case("The time of a repair", given(0, "repair t op --timeout 301"), BAD, "300"),
+    Case("A HAR file for `learn`", given(256 * MIB + 1, "learn shop --har big"), BAD, "256 MiB"),
+    Case("One reply", lambda rig: learn(rig, searches(2) + searches(1, 8 * MIB)), "ok", "8 MiB"),
+    Case(
+        "All replies", lambda rig: learn(rig, searches(7, 7 * MIB)), "ok", "48 MiB", cpu=4, mb=400
+    ),
+    Case("Their number", lambda rig: learn(rig, searches(2001)), "ok", "2000", cpu=2),
+    Case("Polls", polls, "ok", holds=lambda warned: warned == [True, False]),
+    Case("Endpoints", endpoints, "ok", holds=lambda learned: len(learned) == 300, cpu=3),
+    Case(
+        "An endpoint's parameters",
+        lambda rig: learn(
+            rig, [*searches(2), (f"api/wide?{nonsense(201).replace(' ', '=1&')}=1", items("a"))]
+        ),
+        "ok",
+        "200",
+    ),
+    Case("A delivery spec", given(16 * MIB + 1, "delivery assess big"), BAD, "16 MiB"),
+    Case("Its strategies", delivery, BAD, "1000"),
+]
+
+WAITS = [Case("A pause on stdin", paused, BAD, "5s", waits=5)]
