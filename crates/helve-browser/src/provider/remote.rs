@@ -6,7 +6,6 @@ use helve_core::{Code, Error, Result};
 use helve_exec::web::{self, Method, Url};
 use helve_sys::{Environment, background};
 use serde_json::json;
-use url::Host;
 
 use super::api::{self, Api};
 use super::{Kind, Provided, Site, local};
@@ -26,12 +25,7 @@ pub(crate) fn address_url(address: &str) -> Result<Url> {
 }
 
 fn is_here(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+    url.host().is_some_and(|host| helve_net::is_loopback(&host))
 }
 
 async fn connect(env: &Environment, url: Url) -> Result<Line> {
