@@ -104,14 +104,13 @@ impl<'a> Scope<'a> {
 
     /// What a throw comes to: `None` in an older adapter, and an error in a `helve: 1` one.
     fn settle(&self, outcome: Result<Val<'a>, Failure>, source: &str) -> Result<Option<Val<'a>>> {
-        let error = match outcome {
+        let mut error = match outcome {
             Ok(value) => return Ok(Some(value)),
             Err(Failure::Threw(_)) if !self.run.is_strict() => return Ok(None),
             Err(Failure::Threw(complaint)) => Error::new(Code::ExpressionError, complaint),
             Err(Failure::Fatal(error)) => error,
         };
         let row = self.index.map(|index| format!(" on row {index}")).unwrap_or_default();
-        let mut error = error;
         error.message = format!("{}, in `{}`{row}", error.message, excerpt(source, 120));
         Err(error)
     }
@@ -213,6 +212,24 @@ impl<'a> Scope<'a> {
             )),
             count => Ok(count.unwrap_or(default)),
         }
+    }
+
+    /// Fails with `code` unless `condition` holds. Without a `message`, `subject` is said to fail it.
+    pub(crate) fn require(
+        &self,
+        condition: &'a Condition,
+        message: &'a Template,
+        code: Code,
+        subject: &str,
+    ) -> Result<()> {
+        if self.holds(condition)? {
+            return Ok(());
+        }
+        let mut message = self.text(message)?;
+        if message.is_empty() {
+            message = format!("{subject} fails {}", condition.describe());
+        }
+        Err(Error::new(code, message))
     }
 
     pub(crate) fn holds(&self, condition: &'a Condition) -> Result<bool> {

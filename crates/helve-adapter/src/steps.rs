@@ -17,8 +17,8 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use helve_core::json::rows;
-use helve_core::{Code, Error, Result};
-use helve_format::step::{Action, Parse, Step};
+use helve_core::{Error, Result};
+use helve_format::step::{Action, Assert, Parse, Step};
 use serde_json::Value;
 
 use crate::run::{Retry, Run, State, into_rows};
@@ -79,17 +79,13 @@ pub(crate) async fn perform(
         Action::Each(step) => return control::each(run, step, state).await,
         Action::OAuth2(step) => return oauth::run(run, step, inlet, state).await,
         Action::WriteTemp(step) => return exec::write_temp(run, step, inlet, state).await,
-        Action::Assert(step) => return control::assert(scope, step),
+        Action::Assert(Assert { condition, message, code }) => {
+            return scope.require(condition, message, *code, "the data");
+        }
         Action::RateLimit(step) => return control::rate_limit(run, step).await,
         Action::Wait(ms) => {
             run.pause(Duration::from_millis(*ms), "that the adapter asks for").await;
             return Ok(());
-        }
-        Action::Needs(backend) => {
-            return Err(Error::new(
-                Code::ServiceUnavailable,
-                format!("this step needs the {backend} back end"),
-            ));
         }
     };
     Ok(())

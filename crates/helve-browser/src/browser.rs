@@ -3,9 +3,10 @@
 //! The state is behind a plain mutex that is never held across a wait. The task that
 //! reads the connection changes it, and whoever waits for a change is then woken.
 
+mod console;
 mod downloads;
 mod events;
-mod logs;
+mod network;
 mod tab;
 
 use std::collections::HashMap;
@@ -26,8 +27,10 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
+use self::console::Console;
 use self::downloads::Downloads;
-pub(crate) use self::logs::{Console, Exchange, Network};
+pub(crate) use self::network::Exchange;
+use self::network::Network;
 pub(crate) use self::tab::{Answer, Document, Owner, Tab};
 use crate::cdp::{Cdp, Line, ROOT};
 use crate::fault::{self, ANSWER_TIME};

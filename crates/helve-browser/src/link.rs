@@ -164,11 +164,8 @@ impl Link {
         }
         self.line.writer.send_json(&Request::Leave).await;
         let answer = timeout(cx.remaining() / 2, self.line.reader.receive_json::<Reply>()).await;
-        if let Ok(Some(Reply { result, notices, .. })) = answer {
-            notices
-                .into_iter()
-                .chain(result.err().map(|error| error.to_string()))
-                .for_each(|notice| cx.warn(notice));
+        if let Ok(Some(reply)) = answer {
+            reply.warnings().into_iter().for_each(|warning| cx.warn(warning));
         }
     }
 }

@@ -3,8 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use helve_core::{Error, Object, Result};
-use helve_exec::Host;
+use helve_core::{Object, Result};
+use helve_exec::{Host, arguments};
 
 use crate::Lease;
 use crate::link::{self, Found};
@@ -38,8 +38,7 @@ pub struct Standing {
 impl Seat {
     /// `flags` are those that verbs share.
     pub fn take(host: &Host, flags: &Object) -> Result<Self> {
-        let options: Options = serde_json::from_value(flags.clone().into())
-            .map_err(|error| Error::invalid_input(error.to_string()))?;
+        let options: Options = arguments::typed(flags.clone())?;
         let (name, lease) = match options.lasting(host)? {
             Some(name) => (name, None),
             None => {
@@ -97,11 +96,7 @@ impl Seat {
         };
         let Found::Session(mut line, _) = link::knock(&record).await else { return Vec::new() };
         line.writer.send_json(&Request::Stop).await;
-        let told = |Reply { result, mut notices, .. }| {
-            notices.extend(result.err().map(|error| error.to_string()));
-            notices
-        };
-        line.reader.receive_json().await.map(told).unwrap_or_default()
+        line.reader.receive_json().await.map(Reply::warnings).unwrap_or_default()
     }
 }
 

@@ -30,12 +30,9 @@ use std::marker::PhantomData;
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
-use helve_core::{
-    Backend, Code, Contract, Dimension, Effect, Error, Evidence, Object, OpId, Origin, Param,
-    Result,
-};
+use helve_core::{Backend, Code, Contract, Dimension, Effect, Error, Object, Param, Result};
 use helve_exec::web::Url;
-use helve_exec::{Cx, Handler, Operation};
+use helve_exec::{Cx, Handler, Operation, arguments, shorthand};
 use helve_ui::trail::Deed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -170,21 +167,16 @@ impl Spec {
     }
 
     fn into_contract(self, name: &str) -> Contract {
-        let id = OpId::new(SITE, name).expect("verbs have valid names");
-        let mut contract = Contract::new(id, self.about, self.effect);
+        let mut contract = shorthand::verb(SITE, name, self.about, self.effect, Dimension::Browser);
+        contract.category = SITE.to_owned();
         contract.examples = self.examples.iter().map(|&example| example.to_owned()).collect();
         contract.columns = self.columns.iter().map(|&column| column.to_owned()).collect();
         contract.returns_object = self.columns.is_empty();
         contract.params = self.params;
         contract.params.extend(shared_params(self.uses));
-        (contract.kind, contract.category) = ("builtin".to_owned(), SITE.to_owned());
-        contract.origin = Origin { source: "builtin".to_owned(), path: None };
-        contract.evidence = Evidence::Real;
-        contract.reach.uses = vec![Dimension::Browser];
         if self.uses >= Uses::Browser {
             contract.needs = vec![Backend::Browser];
         }
-        contract.timeout_ms = 2 * Contract::DEFAULT_TIMEOUT_MS;
         contract
     }
 }
@@ -196,16 +188,6 @@ fn string<'a>(data: &'a Value, key: &str) -> &'a str {
 /// One line for each row.
 fn lines(data: &Value, line: impl Fn(&Value) -> String) -> String {
     helve_core::json::rows(data).iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// The text of an argument, or of the file that it names as `@PATH`.
-async fn inline_or_file(cx: &Cx, argument: String) -> Result<String> {
-    let Some(path) = argument.strip_prefix('@') else { return Ok(argument) };
-    let bytes = cx.read_file(&cx.path(path), 16 << 20).await;
-    let bytes = bytes.map_err(|error| {
-        if error.code == Code::NotFound { error.recode(Code::InvalidInput) } else { error }
-    })?;
-    Ok(helve_core::text::decode(&bytes).into_owned())
 }
 
 /// Passes the gate with `shown`, which holds no secret, and reaches the call's browser.
@@ -260,9 +242,8 @@ impl<V: Verb> Handler for Running<V> {
         let own = V::spec().params;
         let (own, shared): (Object, Object) =
             args.into_iter().partition(|(name, _)| own.iter().any(|param| param.name == *name));
-        let invalid = |error: serde_json::Error| Error::invalid_input(error.to_string());
-        let options = serde_json::from_value(shared.into()).map_err(invalid)?;
-        serde_json::from_value::<V>(own.into()).map_err(invalid)?.run(cx, options).await
+        let options = arguments::typed(shared)?;
+        arguments::typed::<V>(own)?.run(cx, options).await
     }
 }
 

@@ -76,6 +76,13 @@ pub(crate) struct Reply {
     pub(crate) traffic: Vec<Observed>,
 }
 
+impl Reply {
+    /// What to warn of, where the result itself is not wanted.
+    pub(crate) fn warnings(self) -> Vec<String> {
+        self.notices.into_iter().chain(self.result.err().map(|error| error.to_string())).collect()
+    }
+}
+
 impl From<Result<Value>> for Reply {
     fn from(result: Result<Value>) -> Self {
         Self { result, notices: Vec::new(), traffic: Vec::new() }

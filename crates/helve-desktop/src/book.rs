@@ -103,7 +103,7 @@ impl Book {
         })
     }
 
-    /// Lends an application's page, and keeps what becomes of it.
+    /// Lends an application's page, and keeps it if its refs have changed.
     pub(crate) fn with<T>(&self, app: &App, work: impl FnOnce(&mut Page) -> T) -> Result<T> {
         let (dir, key) =
             (self.dir.join("refs"), checksum(format!("{} {}", app.id, app.pid).as_bytes()));
@@ -114,6 +114,9 @@ impl Book {
                 load(&path).unwrap_or_else(|| Page { app: app.clone(), ..Page::default() });
             page.refs.resume(state.last_number);
             let result = work(&mut page);
+            if !page.refs.has_changed() {
+                return Ok(result);
+            }
             page.sightings.retain(|reference, _| page.refs.handle(*reference).is_some());
             state.last_number = page.refs.last_number();
             save(&path, &page).map(|()| result)
@@ -132,7 +135,7 @@ impl Book {
         let mut pages = paths.iter().filter_map(|path| load::<Page>(path));
         pages.find(|page| page.refs.handle(reference).is_some()).ok_or_else(|| {
             Error::new(Code::RefExpired, format!("ref @{reference} is unknown, or has expired"))
-                .suggest("Take a snapshot, and use a fresh ref.")
+                .suggest(Ref::REMEDY)
         })
     }
 }

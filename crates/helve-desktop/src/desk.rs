@@ -50,6 +50,11 @@ pub(crate) fn is_called(app: &App, word: &str) -> bool {
         || names(app).iter().any(|name| name.to_lowercase() == word || Some(&**name) == key)
 }
 
+/// Whether a window is the one that `--window-id` names.
+pub(crate) fn has_id(window: &Window, id: &str) -> bool {
+    id.trim().eq_ignore_ascii_case(&window.label)
+}
+
 pub(crate) fn ambiguous(
     what: &str,
     all: impl ExactSizeIterator<Item = String>,
@@ -160,9 +165,7 @@ impl<'a> Desk<'a> {
             (None, None) => self.stages(apps.clone()).await,
         };
         for (_, windows) in &mut stages {
-            windows.retain(|it| {
-                place.window_id.as_ref().is_none_or(|id| id.trim().eq_ignore_ascii_case(&it.label))
-            });
+            windows.retain(|it| place.window_id.as_ref().is_none_or(|id| has_id(it, id)));
         }
         stages.retain(|(_, windows)| !windows.is_empty());
         match (stages.as_slice(), place.window_id.as_ref().or(place.app.as_ref())) {

@@ -7,7 +7,8 @@
 //!             book       sight (a model, for what shows no elements)
 //! ```
 //!
-//! No process stays between calls. What refs stand for is kept on disk, and looked for anew each time.
+//! What refs stand for is kept on disk, and looked for anew each time. Only an attachment and the
+//! clipboard's owner are processes that stay between calls.
 
 mod book;
 mod desk;
@@ -23,6 +24,7 @@ mod verbs;
 pub use helve_native::Check;
 use helve_native::Native;
 pub use helve_native::clipboard::serve_if_owner as serve_if_background;
+pub use sight::vision_model;
 pub use verbs::{SITE, call, operation, operations};
 
 /// What each back end needs, by that back end's name. With `mends`, accessibility is switched on first.

@@ -41,6 +41,7 @@ pub(crate) struct Outline {
     pub(crate) is_cut: bool,
 }
 
+#[derive(Clone, Copy)]
 struct Row<'a> {
     /// Among the rows that are shown.
     level: usize,
@@ -80,7 +81,7 @@ impl Layout {
             let child =
                 Row { level: row.level + usize::from(is_shown), window: row.window, element };
             if is_shown {
-                rows.push(Row { ..child });
+                rows.push(child);
             }
             self.add_below(&child, depth + 1, rows);
         }
@@ -124,7 +125,7 @@ impl Layout {
             let mut rows = Vec::new();
             for (window, element) in &scene.windows {
                 let row = Row { level: 0, window, element };
-                rows.push(Row { ..row });
+                rows.push(row);
                 self.add_below(&row, 0, &mut rows);
             }
             let fitting = rows.iter().take_while(|row| {

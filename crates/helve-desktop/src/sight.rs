@@ -30,7 +30,12 @@ pub(crate) struct Sighting {
     pixels: u64,
 }
 
-/// The model that the user has chosen to look at windows.
+/// The name that the user has given for the model that looks at windows.
+pub fn vision_model(env: &Environment) -> Option<&str> {
+    env.setting("VISUAL_MODEL").or(env.get("VISUAL_MODEL"))
+}
+
+/// That model.
 pub(crate) struct Eye {
     pub(crate) name: String,
     settings: Settings,
@@ -40,7 +45,7 @@ pub(crate) struct Eye {
 impl Eye {
     /// No picture goes to a model that was not named for this.
     pub(crate) fn open(host: &Host) -> Result<Self> {
-        let word = host.env.setting("VISUAL_MODEL").or(host.env.get("VISUAL_MODEL")).ok_or_else(|| {
+        let word = vision_model(&host.env).ok_or_else(|| {
             Error::new(Code::ServiceUnavailable, "no vision model is set, and what shows no elements needs one")
                 .suggest("Start the app with `helve compute launch`, or `attach` to it. Or set HELVE_VISUAL_MODEL to one of `helve browser models`, which is then sent pictures of its window.")
         })?;

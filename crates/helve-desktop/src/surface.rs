@@ -8,13 +8,11 @@ use helve_native::{App, Extent, Input, State, Stroke, Window, gone};
 use helve_ui::plan::{Action, Observation, Surface};
 use helve_ui::{Ref, Refs};
 
-use crate::desk::{Desk, Stage};
+use crate::desk::{Desk, Stage, has_id};
 use crate::hands::{Entry, Hands};
 use crate::scene;
 use crate::target::Target;
 
-/// The most times that a step repeats its keys.
-const MAX_REPEAT: i64 = 100;
 /// An application acts on a click or a key only after it has said that it will.
 const REACTION: Duration = Duration::from_millis(120);
 
@@ -33,7 +31,7 @@ impl Bench<'_> {
     fn front<'a>(&self, windows: &'a [Window]) -> Result<&'a Window> {
         let is_meant = |it: &&Window| {
             it.states.contains(&State::Modal)
-                || self.window_id.as_ref().is_none_or(|id| id.eq_ignore_ascii_case(&it.label))
+                || self.window_id.as_ref().is_none_or(|id| has_id(it, id))
         };
         scene::front(windows.iter().filter(is_meant)).ok_or_else(|| gone("the window"))
     }
@@ -122,7 +120,7 @@ impl Surface for Bench<'_> {
             Action::Type { text } => self.type_text(text).await?,
             Action::Key { chords, repeat } => {
                 let (app, windows) = self.stage().await?;
-                let all = (0..*repeat.clamp(&1, &MAX_REPEAT)).flat_map(|_| chords.iter().cloned());
+                let all = (0..*repeat).flat_map(|_| chords.iter().cloned());
                 self.desk.send(&app, self.front(&windows)?, Input::Keys(all.collect())).await?;
             }
             Action::Wait { .. } => {}

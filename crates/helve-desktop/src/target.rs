@@ -7,7 +7,7 @@ use helve_ui::snapshot::{label, quoted};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::desk::{Desk, Place, Stage, ambiguous, is_called};
+use crate::desk::{Desk, Place, Stage, ambiguous, has_id, is_called};
 use crate::scene::{self, Placed, Scene};
 
 /// Other tools' names for roles, without their spaces and underscores.
@@ -196,7 +196,7 @@ impl Desk<'_> {
         let page = self.book.page_of(reference)?;
         let stale = |why: &str| {
             Error::new(Code::NotFound, format!("ref @{reference} is stale: {why}"))
-                .suggest("Take a snapshot, and use a fresh ref.")
+                .suggest(Ref::REMEDY)
         };
         let (handle, was) = page
             .refs
@@ -257,9 +257,7 @@ impl Desk<'_> {
             let is_elsewhere = app
                 .as_ref()
                 .is_some_and(|word| !is_called(&target.app, word) && !is_in_title(word))
-                || window_id
-                    .as_ref()
-                    .is_some_and(|id| !id.eq_ignore_ascii_case(&target.window.label));
+                || window_id.as_ref().is_some_and(|id| !has_id(&target.window, id));
             if is_elsewhere {
                 return Err(Error::invalid_input(format!(
                     "@{reference} is in another window, of {}",
@@ -276,7 +274,9 @@ impl Desk<'_> {
             return self.sight(&stage, query).await;
         }
         let scenes = self.search(std::slice::from_ref(&stage), query).await?;
-        let (app, windows) = self.stage(stage.0).await?;
+        // A dialog that blocks the named window is among the others.
+        let (app, windows) =
+            if query.place.window_id.is_some() { self.stage(stage.0).await? } else { stage };
         let all = query
             .among(&scenes)
             .into_iter()

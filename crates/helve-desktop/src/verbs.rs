@@ -14,10 +14,8 @@ mod work;
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
-use helve_core::{
-    Contract, Dimension, Effect, Error, Evidence, Object, OpId, Origin, Param, Result, Surface,
-};
-use helve_exec::{Cx, Handler, Operation, arguments};
+use helve_core::{Contract, Dimension, Effect, Error, Object, OpId, Param, Result, Surface};
+use helve_exec::{Cx, Handler, Operation, arguments, shorthand};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -120,21 +118,13 @@ impl Entry {
 
     fn contract(self) -> Contract {
         let Spec { about, example, effect, params } = (self.spec)();
-        let mut contract = Contract::new(
-            OpId::new(SITE, self.name).expect("verbs have valid names"),
-            about,
-            effect,
-        );
+        let mut contract = shorthand::verb(SITE, self.name, about, effect, Dimension::Desktop);
         (contract.examples, contract.params) = (vec![example.to_owned()], params);
-        (contract.kind, contract.category) = ("builtin".to_owned(), "desktop".to_owned());
-        contract.origin = Origin { source: "builtin".to_owned(), path: None };
-        (contract.evidence, contract.surface) = (Evidence::Real, Surface::Desktop);
-        contract.reach.uses = vec![Dimension::Desktop];
+        (contract.category, contract.surface) = ("desktop".to_owned(), Surface::Desktop);
         // `find` gives rows, or with `--first` one of them.
         contract.returns_any = self.name == "find";
         contract.returns_object = !contract.returns_any;
-        let longest_wait = contract.param("timeout").map_or(0, |_| wait::MAX_MS.into());
-        contract.timeout_ms = 2 * Contract::DEFAULT_TIMEOUT_MS + longest_wait;
+        contract.timeout_ms += contract.param("timeout").map_or(0, |_| u64::from(wait::MAX_MS));
         contract
     }
 }
@@ -161,13 +151,6 @@ pub async fn call(cx: &Cx, verb: &str, args: Object) -> Result<Value> {
     let entry = Entry::named(verb)
         .ok_or_else(|| Error::internal(format!("`{verb}` is no verb of the desktop's")))?;
     (entry.run)(cx, entry.name, cx.host().check_arguments(&entry.contract(), args)?).await
-}
-
-/// The text of an argument, or of the file that it names as `@PATH`.
-fn inline_or_file(cx: &Cx, argument: String) -> Result<String> {
-    let Some(path) = argument.strip_prefix('@') else { return Ok(argument) };
-    let bytes = cx.read_attachment(&cx.path(path), 16 << 20)?;
-    Ok(helve_core::text::decode(&bytes).into_owned())
 }
 
 /// The fields of two objects.

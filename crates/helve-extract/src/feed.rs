@@ -3,7 +3,7 @@
 //! No tree is built, so a fault in one entry cannot affect the next and nesting
 //! costs nothing: each lookup is one scan of one entry.
 
-use helve_core::{Object, Result};
+use helve_core::Object;
 use serde_json::Value;
 
 use crate::markup::{Tag, Token, Tokens};
@@ -20,7 +20,7 @@ pub fn is_feed(text: &str) -> bool {
 /// `fields` pairs each key with an element name, or with a dotted path whose
 /// matches are all joined. Without it, rows have `title`, `description`, `link`,
 /// `url`, `pubDate` and `guid`.
-pub fn rows(text: &str, fields: &[(String, String)]) -> Result<Vec<Value>> {
+pub fn rows(text: &str, fields: &[(String, String)]) -> Vec<Value> {
     let is_atom = Tokens::new(text).tags().any(|tag| tag.name == "entry");
     let row = |entry| match fields {
         [] if is_atom => atom_row(entry),
@@ -28,7 +28,7 @@ pub fn rows(text: &str, fields: &[(String, String)]) -> Result<Vec<Value>> {
         _ => chosen_row(entry, fields),
     };
     let entries = elements(text, if is_atom { "entry" } else { "item" });
-    Ok(entries.map(|entry| Value::Object(row(entry.inner))).collect())
+    entries.map(|entry| Value::Object(row(entry.inner))).collect()
 }
 
 fn rss_row(item: &str) -> Object {
@@ -139,7 +139,7 @@ mod tests {
 
     fn read(text: &str, fields: &[(&str, &str)]) -> Value {
         let fields: Vec<_> = fields.iter().map(|&(key, path)| (key.into(), path.into())).collect();
-        rows(text, &fields).unwrap().into()
+        rows(text, &fields).into()
     }
 
     #[test]
@@ -191,7 +191,7 @@ mod tests {
     fn hostile_feeds_are_scanned_once() {
         for piece in ["<title>", "<a x='", "<![CDATA[", "<!--", "&", "<"] {
             let feed = format!("<item>{}", piece.repeat(50_000));
-            assert_eq!(rows(&feed, &[]).unwrap().len(), 1);
+            assert_eq!(rows(&feed, &[]).len(), 1);
         }
     }
 
@@ -199,7 +199,7 @@ mod tests {
         #[test]
         fn noise_in_one_item_spares_the_next(noise in "(<|>|/|title|b|&|=|\"|'| |é){0,30}") {
             let feed = format!("<item>{noise}</item><item><title>Safe</title></item>");
-            prop_assert_eq!(&rows(&feed, &[]).unwrap()[1]["title"], "Safe");
+            prop_assert_eq!(&rows(&feed, &[])[1]["title"], "Safe");
         }
     }
 }

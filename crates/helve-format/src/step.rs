@@ -7,7 +7,7 @@ mod program;
 mod shape;
 mod text;
 
-use helve_core::{Backend, Code, Error, Position, Result, spelling};
+use helve_core::{Code, Error, Position, Result, spelling};
 
 pub use self::browser::{Browse, Capture, Element, Trigger};
 pub use self::desktop::{Desktop, Work};
@@ -78,8 +78,6 @@ pub enum Action {
     SplitText(SplitText),
     Browse(Box<Browse>),
     Desktop(Box<Desktop>),
-    /// A step that belongs to a back end that helve lacks.
-    Needs(Backend),
 }
 
 impl Action {

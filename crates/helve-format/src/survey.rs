@@ -113,11 +113,6 @@ impl Survey {
                 host.into_iter().for_each(|host| add(&mut self.hosts, host));
             }
             Action::Desktop(step) => self.desktop(step),
-            Action::Needs(backend) => {
-                add(&mut self.needs, *backend);
-                add(&mut self.uses, Dimension::Desktop);
-                self.raise(Effect::UnknownWrite);
-            }
             _ => {}
         }
     }

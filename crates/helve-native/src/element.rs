@@ -151,12 +151,4 @@ impl Element {
             stack.pop().inspect(|next| stack.extend(next.children.iter().rev()))
         })
     }
-
-    /// The elements from it down to the first that `is_it` accepts.
-    pub fn path_to(&self, is_it: &impl Fn(&Self) -> bool) -> Option<Vec<&Self>> {
-        let below = || self.children.iter().find_map(|child| child.path_to(is_it));
-        let mut path = if is_it(self) { Vec::new() } else { below()? };
-        path.insert(0, self);
-        Some(path)
-    }
 }

@@ -30,11 +30,11 @@ pub use self::linux::{Native, launcher, program_of};
 pub use self::picture::Picture;
 
 /// How long an application may be silent before it counts as hung.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(5);
 /// The most elements of one reading.
-pub const MAX_ELEMENTS: usize = 20_000;
+const MAX_ELEMENTS: usize = 20_000;
 /// With more children than this, an element is a long list, of which only what is shown is read.
-pub const LONG_LIST: usize = 200;
+const LONG_LIST: usize = 200;
 
 /// On the screen, in its pixels.
 pub type Point = [i32; 2];
@@ -109,7 +109,7 @@ pub enum Input {
 }
 
 /// One way to see and work applications. What is gone is `not_found`, and what is silent for
-/// [`PATIENCE`] is `unresponsive`.
+/// five seconds is `unresponsive`.
 #[async_trait]
 pub trait Backend: Send + Sync {
     /// What results call it.
@@ -172,12 +172,11 @@ pub fn program_of(_pid: u32) -> String {
 
 /// The error for an element, a window or an application that is no more.
 pub fn gone(what: &str) -> Error {
-    Error::new(Code::NotFound, format!("{what} is gone"))
-        .suggest("Take a snapshot, and use a fresh ref.")
+    Error::new(Code::NotFound, format!("{what} is gone")).suggest(helve_ui::Ref::REMEDY)
 }
 
-fn hung(app: &str) -> Error {
-    Error::new(Code::Unresponsive, format!("{app} has not answered for {PATIENCE:?}"))
+fn hung(app: &str, waited: Duration) -> Error {
+    Error::new(Code::Unresponsive, format!("{app} has not answered for {waited:?}"))
         .suggest("It is busy or hung. Try again when it responds.")
 }
 
@@ -192,5 +191,18 @@ async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let done = tokio::time::timeout(limit, tokio::task::spawn_blocking(work)).await;
-    done.map_err(|_| hung(who))?.map_err(|error| Error::internal(error.to_string()))?
+    done.map_err(|_| hung(who, limit))?.map_err(|error| Error::internal(error.to_string()))?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn silence_is_reported_with_the_time_that_was_allowed() {
+        let (_release, held) = std::sync::mpsc::channel::<()>();
+        let work = move || Ok(held.recv().is_ok());
+        let error = blocking("the X server", Duration::from_millis(1), work).await.unwrap_err();
+        assert_eq!(error.message, "the X server has not answered for 1ms");
+    }
 }

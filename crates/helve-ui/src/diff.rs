@@ -58,7 +58,7 @@ impl Diff {
     }
 
     /// Compares two trees. Refs play no part, so an element that was redrawn is no change.
-    pub fn of_trees(before: &Tree, after: &Tree, view: View) -> Self {
+    pub(crate) fn of_trees(before: &Tree, after: &Tree, view: View) -> Self {
         let [before, after] = [before, after].map(|tree| {
             let nodes = snapshot::outline(tree, None, view).map(|(at, _)| &tree.nodes()[at]);
             let lines = nodes.map(|n| snapshot::line(n, n.deserves_ref().then_some("ref")) + "\n");

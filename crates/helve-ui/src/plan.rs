@@ -25,6 +25,12 @@ use crate::snapshot::View;
 const MAX_STEPS: usize = 20;
 const MAX_MS: u32 = 30_000;
 
+/// The most times that a step repeats its keys.
+const MAX_REPEAT: u8 = 100;
+
+/// The description of an argument that takes a plan.
+pub const USAGE: &str = r#"JSON, or @FILE: {"steps": [{"type": "click", "ref": "e3", "expect": {"type": "text", "text": "Saved"}}]}"#;
+
 helve_core::words! {
     /// A mouse button.
     #[derive(Default)]
@@ -70,8 +76,8 @@ pub enum Action {
     Key {
         #[serde(rename = "text", deserialize_with = "chords")]
         chords: Vec<Chord>,
-        #[serde(default = "one")]
-        repeat: i64,
+        #[serde(default = "one", deserialize_with = "repeats")]
+        repeat: usize,
     },
     ScrollTo {
         #[serde(rename = "ref")]
@@ -85,6 +91,10 @@ pub enum Action {
 
 fn one<T: From<u8>>() -> T {
     T::from(1)
+}
+
+fn repeats<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    Ok(i64::deserialize(deserializer)?.clamp(1, MAX_REPEAT.into()) as usize)
 }
 
 fn scalar<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {

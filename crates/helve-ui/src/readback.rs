@@ -11,6 +11,15 @@ pub enum Fate {
     Lost,
 }
 
+/// Whether a value ticks a box or clears it, if it does either.
+pub fn switch(value: &str) -> Option<bool> {
+    match value.trim().to_lowercase().as_str() {
+        "true" | "checked" | "on" | "1" => Some(true),
+        "false" | "unchecked" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 /// A number that may have a currency sign, and commas between its thousands.
 fn amount(text: &str) -> Option<f64> {
     let bare = text.trim_matches(|c: char| c.is_whitespace() || "$€£¥%".contains(c));

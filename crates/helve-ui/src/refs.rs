@@ -26,10 +26,13 @@ const KEPT: usize = 5000;
 pub struct Ref(u64);
 
 impl Ref {
+    /// What to do when one is stale.
+    pub const REMEDY: &str = "Take a snapshot, and use a fresh ref.";
+
     /// The error for a ref that no longer stands for anything.
     pub fn stale(self) -> Error {
         Error::new(Code::NotFound, format!("ref {self} is stale or not on the current page"))
-            .suggest("Take a snapshot, and use a fresh ref.")
+            .suggest(Self::REMEDY)
     }
 }
 
@@ -99,6 +102,8 @@ pub struct Refs {
     by_handle: HashMap<Handle, Ref>,
     /// Counts the trees that refs were given out for.
     clock: u64,
+    #[serde(skip)]
+    has_changed: bool,
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {
@@ -150,6 +155,11 @@ impl Refs {
         self.numbers.store(last, Relaxed);
     }
 
+    /// Whether it has changed since it was made, or read from storage.
+    pub fn has_changed(&self) -> bool {
+        self.has_changed
+    }
+
     /// The highest number that has been given out.
     pub fn last_number(&self) -> u64 {
         self.numbers.load(Relaxed)
@@ -171,6 +181,7 @@ impl Refs {
     }
 
     fn retain(&mut self, keep: impl Fn(&Known) -> bool) {
+        self.has_changed = true;
         self.known.retain(|_, known| keep(known));
         self.by_handle.retain(|_, reference| self.known.contains_key(reference));
     }
@@ -183,6 +194,7 @@ impl Refs {
             self.retain(|known| known.last_shown >= oldest_kept);
         }
         self.clock += 1;
+        self.has_changed = true;
         Minter { looks: looks(tree), refs: self, tree }
     }
 
@@ -205,6 +217,7 @@ impl Refs {
         if other.is_some_and(|other| other.first_shown <= known.last_shown) {
             return None;
         }
+        self.has_changed = true;
         self.by_handle.remove(&known.handle);
         self.by_handle.entry(heir).or_insert(reference);
         self.known.get_mut(&reference)?.handle = heir;
@@ -227,7 +240,7 @@ impl Minter<'_> {
 
     /// The ref of one piece of the text at `at`.
     pub fn mint_piece(&mut self, at: usize, handle: Handle) -> Ref {
-        let Refs { numbers, known, by_handle, clock } = &mut *self.refs;
+        let Refs { numbers, known, by_handle, clock, .. } = &mut *self.refs;
         let reference =
             *by_handle.entry(handle).or_insert_with(|| Ref(numbers.fetch_add(1, Relaxed) + 1));
         let looks = match self.tree.nodes()[at].handle == Some(handle) {
@@ -289,6 +302,20 @@ mod tests {
         assert_eq!(heir(&before, &rows(&[("Cy", 3), ("Bo", 4)])), None);
         assert_eq!(heir(&before, &rows(&[("Bo", 4)])), None);
         assert_eq!(heir(&rows(&[("Ada", 1), ("Ada", 2)]), &rows(&[("Ada", 3)])), None);
+    }
+
+    #[test]
+    fn a_look_changes_a_stored_table_only_if_a_ref_heals() {
+        let (tree, mut refs) = (sketch("button Pay #1"), Refs::default());
+        let pay = refs.minter(&tree).mint(0).unwrap();
+        assert!(refs.has_changed());
+        let mut stored: Refs = serde_json::from_value(serde_json::json!(refs)).unwrap();
+        stored.resume(refs.last_number());
+        assert_eq!(stored.locate(pay, &tree), Some(0));
+        assert_eq!(stored.locate(pay, &sketch("link Home #2")), None);
+        assert!(!stored.has_changed());
+        assert_eq!(stored.locate(pay, &sketch("button Pay #3")), Some(0));
+        assert!(stored.has_changed());
     }
 
     #[test]

@@ -79,7 +79,7 @@ pub(super) async fn run<'a>(scope: Scope<'a>, step: &'a Browse) -> Result<Option
             let mut fault = page_fault(scope, given(url)?, given(selector)?, given(text)?).await?;
             if let Some(condition) = condition.as_ref().filter(|_| fault.is_none()) {
                 fault = (!scope.holds(condition)?)
-                    .then(|| format!("`{}` does not hold", condition.describe()));
+                    .then(|| format!("{} does not hold", condition.describe()));
             }
             if let Some(fault) = fault {
                 let own = Some(scope.text(message)?).filter(|message| !message.is_empty());

@@ -4,7 +4,7 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use helve_core::{Code, Error, Result};
-use helve_format::step::{Assert, Each, If, Merge, Parallel, RateLimit};
+use helve_format::step::{Each, If, Merge, Parallel, RateLimit};
 use helve_format::template::Tree;
 use serde_json::Value;
 
@@ -39,17 +39,6 @@ pub(super) fn append(name: &str, state: &mut State) -> Result<()> {
     list.extend(into_rows(state.data.clone()));
     state.vars[name] = list.into();
     Ok(())
-}
-
-pub(super) fn assert<'a>(scope: Scope<'a>, step: &'a Assert) -> Result<()> {
-    if scope.holds(&step.condition)? {
-        return Ok(());
-    }
-    let mut message = scope.text(&step.message)?;
-    if message.is_empty() {
-        message = format!("the data fails {}", step.condition.describe());
-    }
-    Err(Error::new(step.code, message))
 }
 
 pub(super) async fn branch(run: &Run<'_>, step: &If, state: &mut State) -> Result<()> {

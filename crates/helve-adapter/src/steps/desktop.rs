@@ -48,10 +48,7 @@ pub(super) async fn run<'a>(scope: Scope<'a>, step: &'a Desktop) -> Result<Optio
         Work::Input(kind) => input(cx, kind, args).await?,
         Work::ClickInWindow => input(cx, "click", on_screen(cx, args).await?).await?,
         Work::Affirm => affirm(cx, args).await?,
-        Work::NameModel => {
-            let env = &cx.host().env;
-            json!({ "backend": env.setting("VISUAL_MODEL").or(env.get("VISUAL_MODEL")) })
-        }
+        Work::NameModel => json!({ "backend": helve_desktop::vision_model(&cx.host().env) }),
         Work::Pause => {
             let ms = match args.contains_key("ms") {
                 true => number(&args, "ms")?,
@@ -104,9 +101,6 @@ fn fitted(verb: &str, mut args: Object) -> Result<Object> {
         let Some(param) = operation.contract().param(name) else { continue };
         let text = |item: &Value| Value::from(value::to_text(item));
         *given = match (param.ty, &*given) {
-            (ParamType::StrList, Value::String(path)) if verb == "menu" => {
-                path.split(['>', '→']).map(str::trim).collect()
-            }
             (ParamType::StrList, items) => json::rows(items).iter().map(text).collect(),
             (ParamType::Str, Value::Number(_) | Value::Bool(_)) => text(given),
             (_, Value::String(word)) => arguments::from_word(param, word)?,

@@ -26,7 +26,7 @@ fn input<'a>(scope: &Scope<'a>) -> Result<&'a str> {
 
 pub(super) fn parse_rss(scope: Scope<'_>, fields: &[(String, String)]) -> Result<Value> {
     let text = input(&scope)?;
-    let rows = feed::rows(text, fields)?;
+    let rows = feed::rows(text, fields);
     let is_other = rows.is_empty() && !feed::is_feed(text);
     if is_other {
         html::refuse_stand_in(text)?;

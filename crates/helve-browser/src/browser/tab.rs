@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use helve_core::Error;
-use helve_ui::{Handle, Refs};
+use helve_ui::{Handle, Refs, Tree};
 
 use crate::cdp::RemoteObject;
 
@@ -83,9 +83,9 @@ pub(crate) struct Tab {
     pub(super) is_closing: bool,
     /// Whether Chromium is keeping its accessibility tree up to date.
     pub(crate) keeps_tree: bool,
-    /// By frame.
     /// Its tree as a model was last shown it.
-    pub(crate) marked: Option<std::sync::Arc<helve_ui::Tree>>,
+    pub(crate) marked: Option<Arc<Tree>>,
+    /// By frame.
     pub(crate) documents: HashMap<String, Document>,
     /// The sessions of the frames that are in other processes.
     pub(super) remote_frames: HashMap<String, String>,

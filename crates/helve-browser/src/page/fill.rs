@@ -62,14 +62,6 @@ struct Reading {
     complaint: String,
 }
 
-fn switch(value: &str) -> Option<Toggle> {
-    match value.trim().to_lowercase().as_str() {
-        "true" | "checked" | "on" | "1" => Some(Toggle::On),
-        "false" | "unchecked" | "off" | "0" => Some(Toggle::Off),
-        _ => None,
-    }
-}
-
 fn not_kept(target: &Target, what: &str) -> Error {
     Error::new(Code::ExpectationFailed, format!("{target} did not keep the value: {what}"))
 }
@@ -209,7 +201,8 @@ impl<'a> Page<'a> {
     }
 
     async fn toggle(&'a self, target: &Target, value: &str, is_radio: bool) -> Result<()> {
-        let wanted = switch(value)
+        let wanted = readback::switch(value)
+            .map(Toggle::from)
             .ok_or_else(|| target.refusal("takes true, false, checked, unchecked, on or off"))?;
         let state =
             || async { self.element(target).await?.call::<Option<Toggle>>("toggle", &[]).await };

@@ -9,9 +9,6 @@ use helve_ui::trail::Deed;
 use super::pointer::Stroke;
 use super::{Extent, Page, Target};
 
-/// The most times that a step repeats its keys.
-const MAX_REPEAT: i64 = 100;
-
 #[async_trait]
 impl Surface for Page<'_> {
     const LABEL: &'static str = "browser_act";
@@ -47,10 +44,7 @@ impl Surface for Page<'_> {
             Action::Type { text } => {
                 self.doing(Deed::Type { text: Some(text.clone()) }, self.type_text(text)).await
             }
-            Action::Key { chords, repeat } => {
-                let times = usize::try_from(*repeat.clamp(&1, &MAX_REPEAT)).unwrap_or(1);
-                self.take_keys(chords, times).await
-            }
+            Action::Key { chords, repeat } => self.take_keys(chords, *repeat).await,
             Action::ScrollTo { target } => self.scroll_to(&Target::Ref(*target)).await,
             Action::Wait { .. } => Ok(()),
         }

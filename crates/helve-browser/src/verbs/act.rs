@@ -1,13 +1,14 @@
 //! `act`.
 
 use async_trait::async_trait;
-use helve_core::{Code, Error, Param, Result};
+use helve_core::{Code, Param, Result};
 use helve_exec::Cx;
+use helve_exec::shorthand::inline_or_file;
 use helve_ui::plan::{self, Outcome, Plan};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Spec, Task, Verb, flag, inline_or_file, needed, send_as, string};
+use super::{Spec, Task, Verb, flag, needed, send_as, string};
 use crate::options::Options;
 use crate::page::Visit;
 
@@ -22,8 +23,7 @@ impl Verb for Act {
     const TEXT: Option<fn(&Value) -> String> = Some(|data| string(data, "text").to_owned());
 
     fn spec() -> Spec {
-        let about = "JSON, or @FILE: {\"steps\": [{\"type\": \"click\", \"ref\": \"e3\", \"expect\": {\"type\": \"text\", \"text\": \"Saved\"}}]}";
-        let params = vec![Param { private: true, ..needed(flag("plan", about)) }];
+        let params = vec![Param { private: true, ..needed(flag("plan", plan::USAGE)) }];
         Spec::input(
             "Run steps in the browser's page, and prove that they worked",
             &["submit a web form and verify the result"],
@@ -31,17 +31,11 @@ impl Verb for Act {
         )
     }
 
-    /// A plan that was not seen to work is a failure, whose details are the report.
     async fn run(self, cx: &Cx, options: Options) -> Result<Value> {
-        let act = Self { plan: inline_or_file(cx, self.plan).await? };
+        let act = Self { plan: inline_or_file(cx, self.plan)? };
         let report =
             send_as(cx, &options, &act, json!(Plan::parse(&act.plan)?.outline()), None).await?;
-        let error = match string(&report, "outcome").parse() {
-            Ok(Outcome::Worked) => return Ok(report),
-            Ok(Outcome::Didnt) => Error::new(Code::ExpectationFailed, "the plan did not work"),
-            _ => Error::new(Code::OutcomeAmbiguous, "it is unknown whether the plan worked"),
-        };
-        Err(error.suggest("Look at the page before you repeat any of it.").with_details(report))
+        string(&report, "outcome").parse().unwrap_or(Outcome::Unknown).conclude(report, "page")
     }
 }
 

@@ -3,11 +3,12 @@
 use async_trait::async_trait;
 use helve_core::{Code, Error, Result};
 use helve_exec::Cx;
+use helve_exec::shorthand::inline_or_file;
 use helve_ui::snapshot::MAX_CHARS;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Spec, Task, Verb, count, flag, inline_or_file, needed, send};
+use super::{Spec, Task, Verb, count, flag, needed, send};
 use crate::options::Options;
 use crate::page::Visit;
 
@@ -39,7 +40,7 @@ impl Verb for Eval {
     }
 
     async fn run(self, cx: &Cx, options: Options) -> Result<Value> {
-        send(cx, &options, &Self { script: inline_or_file(cx, self.script).await?, ..self }).await
+        send(cx, &options, &Self { script: inline_or_file(cx, self.script)?, ..self }).await
     }
 }
 

@@ -61,7 +61,7 @@ impl Verb for Upload {
     async fn run(mut self, cx: &Cx, options: Options) -> Result<Value> {
         let (shown, mut room) = (json!(self), MAX_UPLOAD_BYTES);
         for path in self.files.iter().map(|file| cx.path(file)) {
-            let bytes = cx.read_file(&path, room).await.map_err(|error| match error.code {
+            let bytes = cx.read_attachment(&path, room).map_err(|error| match error.code {
                 Code::NotFound => error.recode(Code::InvalidInput),
                 Code::LimitExceeded => Error::invalid_input(format!(
                     "the files are over the size limit of {}",

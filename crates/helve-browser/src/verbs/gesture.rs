@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use helve_core::{Code, Error, Object, Param, ParamType, Result};
-use helve_exec::{Cx, Handler, Operation};
+use helve_exec::{Cx, Handler, Operation, arguments};
 use helve_ui::keys::Chord;
 use helve_ui::plan::{self, Expectation};
 use helve_ui::recall::{Grounds, Memo};
@@ -76,10 +76,9 @@ struct Unlisted<T>(std::marker::PhantomData<fn() -> T>);
 #[async_trait]
 impl<T: Task> Handler for Unlisted<T> {
     async fn run(&self, cx: &Cx, mut args: Object) -> Result<Value> {
-        let invalid = |error: serde_json::Error| Error::invalid_input(error.to_string());
         let task: T = serde_json::from_value(args.shift_remove(ARGUMENT).unwrap_or_default())
-            .map_err(invalid)?;
-        let options = serde_json::from_value(args.into()).map_err(invalid)?;
+            .map_err(|error| Error::invalid_input(error.to_string()))?;
+        let options = arguments::typed(args)?;
         send_as(cx, &options, &task, cx.masked_args()[ARGUMENT].clone(), None).await
     }
 }

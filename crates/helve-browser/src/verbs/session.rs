@@ -239,7 +239,7 @@ impl Verb for StartUsual {
 
     async fn run(self, cx: &Cx, mut options: Options) -> Result<Value> {
         if self.ephemeral && options.profile.is_some() {
-            return Err(Error::invalid_input("--ephemeral and --profile rule each other out"));
+            return Err(Error::invalid_input("--ephemeral and --profile exclude each other"));
         }
         options.headed |= self.visibility.is_some_and(|visibility| visibility != "hidden");
         let name = options.named(cx.host())?.unwrap_or_else(Name::usual);

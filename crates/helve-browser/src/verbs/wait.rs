@@ -101,10 +101,8 @@ impl Task for Wait {
             page.verified(&expectation);
         }
         if let Some(selector) = &self.selector {
-            while page
-                .shows(selector.strip_prefix("css=").unwrap_or(selector))
-                .await?
-                .is_some_and(|is_shown| is_shown || self.accepts_hidden)
+            let css = selector.strip_prefix("css=").unwrap_or(selector);
+            while page.shows(css).await?.is_some_and(|is_shown| is_shown || self.accepts_hidden)
                 == self.gone
             {
                 if left().is_zero() {
@@ -118,8 +116,7 @@ impl Task for Wait {
                 sleep(POLL).await;
             }
             if !self.gone {
-                let selector = selector.strip_prefix("css=").unwrap_or(selector).to_owned();
-                page.note(Deed::WaitSelector { selector });
+                page.note(Deed::WaitSelector { selector: css.to_owned() });
             }
         }
         if self.idle && !page.network_idle(left()).await {

@@ -1,13 +1,14 @@
 //! `act`.
 
 use async_trait::async_trait;
-use helve_core::{Code, Error, Result};
-use helve_ui::plan::{self, Outcome, Plan};
+use helve_core::Result;
+use helve_exec::shorthand::inline_or_file;
+use helve_ui::plan::{self, Plan};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::params::{needed, place, secret};
-use super::{SITE, Spec, Verb, inline_or_file, joined};
+use super::{SITE, Spec, Verb, joined};
 use crate::desk::{Desk, Place, names};
 use crate::surface::Bench;
 
@@ -21,16 +22,14 @@ pub(super) struct Act {
 #[async_trait]
 impl Verb for Act {
     fn spec() -> Spec {
-        let about = "JSON, or @FILE: {\"steps\": [{\"type\": \"click\", \"ref\": \"e3\", \"expect\": {\"type\": \"text\", \"text\": \"Saved\"}}]}";
         Spec::write(
             "Run steps in a desktop app, and prove that they worked",
             "fill in an application's dialog and verify the result",
-            [needed(secret("plan", about))],
+            [needed(secret("plan", plan::USAGE))],
         )
         .with(place())
     }
 
-    /// A plan that was not seen to work is a failure, whose details are the report.
     async fn run(self, desk: &Desk<'_>) -> Result<Value> {
         let plan = Plan::parse(&inline_or_file(desk.cx, self.plan)?)?;
         let place = Place { window_id: self.place.window_id.or(plan.tab_id.clone()), ..self.place };
@@ -49,14 +48,6 @@ impl Verb for Act {
             .await?;
         let own = json!({ "app": app.name, "transport": desk.transport(&app)? });
         let report = plan::run(&Bench { desk, app, window_id: place.window_id }, &plan).await?;
-        let data = joined(json!(report), own);
-        let error = match report.outcome {
-            Outcome::Worked => return Ok(data),
-            Outcome::Didnt => Error::new(Code::ExpectationFailed, "the plan did not work"),
-            Outcome::Unknown => {
-                Error::new(Code::OutcomeAmbiguous, "it is unknown whether the plan worked")
-            }
-        };
-        Err(error.suggest("Look at the app before you repeat any of it.").with_details(data))
+        report.outcome.conclude(joined(json!(report), own), "app")
     }
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 use async_trait::async_trait;
 use helve_browser::renderer::is_listening;
 use helve_core::{Code, Error, Param, Result};
+use helve_exec::shorthand::inline_or_file;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::apps::Launch;
 use super::params::{app, count, flag, needed, switch};
-use super::{SITE, Spec, Verb, inline_or_file, joined};
+use super::{SITE, Spec, Verb, joined};
 use crate::desk::{Desk, Place, is_called, names};
 use crate::renderer::{Attached, known};
 

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use helve_core::{Code, Error, Result};
 use helve_native::{Element, Extent};
+use helve_ui::snapshot::MAX_CHARS;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,9 +14,8 @@ use crate::outline::{Format, Layout, is_control};
 use crate::scene::{Placed, Scene};
 use crate::target::{Query, plain};
 
-/// The most matches that are given, and the most characters that they take.
+/// The most matches that are given.
 const MAX_MATCHES: usize = 100;
-const MAX_CHARS: usize = helve_ui::snapshot::MAX_CHARS;
 
 /// The records of these elements, each with a ref.
 fn records(

@@ -63,13 +63,18 @@ const MAX_BARE_FORM_CHARS: usize = 200;
 /// Where frameworks put the application once its scripts run.
 const MOUNT_POINTS: &str = "#root, #app, #__next, #__nuxt, #___gatsby, app-root";
 
+/// A test of whether a page's source, scripts and all, has one of some phrases.
+fn mentions(html: &str) -> impl Fn(&[&str]) -> bool {
+    let source = one_line(html).to_ascii_lowercase();
+    move |phrases| phrases.iter().any(|phrase| source.contains(phrase))
+}
+
 /// `document` is `html` with its scripts and styles removed.
 pub(crate) fn refuse_challenge(html: &str, document: &Document) -> Result<()> {
     if document.root().normalized_char_count() > MAX_CHALLENGE_CHARS {
         return Ok(());
     }
-    let source = one_line(html).to_ascii_lowercase();
-    let has = |phrases: &[&str]| phrases.iter().any(|phrase| source.contains(phrase));
+    let has = mentions(html);
     if has(VENDOR_MARKERS) || has(NOTICES) && has(INSTRUCTIONS) {
         return Err(challenge());
     }
@@ -146,7 +151,7 @@ pub fn refuse_stand_in(text: &str) -> Result<()> {
     refuse_challenge(text, &document)?;
     let is_puzzle = document.root().normalized_char_count() <= MAX_CHALLENGE_CHARS
         && !document.select(SEARCH_BOX).exists()
-        && PUZZLES.iter().any(|words| one_line(text).to_ascii_lowercase().contains(words));
+        && mentions(text)(PUZZLES);
     if is_puzzle { Err(challenge()) } else { Ok(()) }
 }
 

@@ -79,7 +79,7 @@ impl Fetch {
     }
 
     /// The method in capitals, unless a template decides it.
-    pub fn fixed_method(&self) -> Option<String> {
+    pub(crate) fn fixed_method(&self) -> Option<String> {
         self.method.as_literal().map(str::to_ascii_uppercase)
     }
 

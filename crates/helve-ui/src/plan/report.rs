@@ -1,6 +1,8 @@
 //! What came of a plan, as data and as text.
 
+use helve_core::{Code, Error, Result};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::Status;
 
@@ -13,6 +15,22 @@ helve_core::words! {
         Didnt = "didnt",
         /// Anything else. The input may have taken effect.
         Unknown = "unknown",
+    }
+}
+
+impl Outcome {
+    /// A plan that was not seen to work is a failure, whose details are the report. `surface` is
+    /// the word for what it ran on.
+    pub fn conclude(self, report: Value, surface: &str) -> Result<Value> {
+        let error = match self {
+            Self::Worked => return Ok(report),
+            Self::Didnt => Error::new(Code::ExpectationFailed, "the plan did not work"),
+            Self::Unknown => {
+                Error::new(Code::OutcomeAmbiguous, "it is unknown whether the plan worked")
+            }
+        };
+        let advice = format!("Look at the {surface} before you repeat any of it.");
+        Err(error.suggest(advice).with_details(report))
     }
 }
 

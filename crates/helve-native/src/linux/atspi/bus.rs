@@ -29,6 +29,12 @@ struct Waiting {
     replies: AtomicU64,
 }
 
+impl Waiting {
+    fn callers(&self) -> MutexGuard<'_, HashMap<NonZeroU32, oneshot::Sender<Message>>> {
+        self.callers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(super) struct Bus {
     connection: Connection,
     waiting: Arc<Waiting>,
@@ -64,23 +70,20 @@ impl Bus {
         let builder = builder.max_queued(4 * WINDOW);
         let connection = timeout(PATIENCE, builder.build())
             .await
-            .map_err(|_| hung("D-Bus"))?
+            .map_err(|_| hung("D-Bus", PATIENCE))?
             .map_err(refused)?;
         let (mut stream, waiting) = (MessageStream::from(&connection), Arc::<Waiting>::default());
         let shared = Arc::clone(&waiting);
-        let callers = move |change: &mut dyn FnMut(&mut HashMap<_, oneshot::Sender<_>>)| {
-            shared.replies.fetch_add(1, Relaxed);
-            change(&mut shared.callers.lock().unwrap_or_else(PoisonError::into_inner));
-        };
         let reader = tokio::spawn(async move {
             while let Some(Ok(message)) = stream.next().await {
-                if let Some(serial) = message.header().reply_serial() {
-                    callers(&mut |all| {
-                        drop(all.remove(&serial).map(|caller| caller.send(message.clone())))
-                    });
+                let Some(serial) = message.header().reply_serial() else { continue };
+                shared.replies.fetch_add(1, Relaxed);
+                if let Some(caller) = shared.callers().remove(&serial) {
+                    // It may have given up.
+                    let _ = caller.send(message);
                 }
             }
-            callers(&mut HashMap::clear);
+            shared.callers().clear();
         });
         Ok(Self {
             connection,
@@ -97,7 +100,7 @@ impl Bus {
 
     /// Fails if the owner of `name` has left a call unanswered.
     pub(super) fn check_alive(&self, name: &str, who: &str) -> Result<()> {
-        if self.silent().contains(name) { Err(hung(who)) } else { Ok(()) }
+        if self.silent().contains(name) { Err(hung(who, PATIENCE)) } else { Ok(()) }
     }
 
     /// A slow peer is waited for as long as it answers anything.
@@ -105,11 +108,7 @@ impl Bus {
         let _room = self.room.acquire().await;
         self.check_alive(name, who)?;
         let (caller, reply) = oneshot::channel();
-        self.waiting
-            .callers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(call.primary_header().serial_num(), caller);
+        self.waiting.callers().insert(call.primary_header().serial_num(), caller);
         let mut exchange = std::pin::pin!(async {
             self.connection.send(call).await.ok()?;
             reply.await.ok()
@@ -126,7 +125,7 @@ impl Bus {
             }
         }
         self.silent().insert(name.to_owned());
-        Err(hung(who))
+        Err(hung(who, PATIENCE))
     }
 }
 

@@ -75,6 +75,14 @@ fn a_step_that_misses_fails_the_call() {
 }
 
 #[test]
+fn an_assertion_on_a_page_names_its_condition() {
+    let desk = Desk::of(User::new());
+    let steps = "- navigate: URL/plain.html\n- assert: { url: plain, condition: 1 > 2 }";
+    let error = call(&desk, steps, "").fails("internal_error", 1, "");
+    assert_eq!(error["message"], "`1 > 2` does not hold");
+}
+
+#[test]
 fn a_pipeline_borrows_a_tab_of_a_named_session() {
     let desk = Desk::of(User::new().env("HELVE_BROWSER_SESSION", "t"));
     desk.ok("open URL/login");

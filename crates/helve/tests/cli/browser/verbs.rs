@@ -48,6 +48,25 @@ fn a_password_in_an_address_is_masked() {
 }
 
 #[test]
+fn the_gate_is_shown_the_act_and_not_the_file_that_it_takes() {
+    let user = super::User::new();
+    user.write("title.js", "document.title");
+    user.write("plan.json", r#"{"steps": [{"type": "click", "ref": "e3"}]}"#);
+    let shown =
+        |line: &str| user.call(&format!("browser {line} --dry-run")).json()["request"].to_string();
+    for (line, part) in [
+        ("eval @title.js", "document.title"),
+        ("act @plan.json", "click e3"),
+        ("upload e7 title.js", "e7"),
+    ] {
+        assert!(shown(line).contains(part), "{}", shown(line));
+    }
+    for site in ["browser", "compute"] {
+        user.call(&format!("{site} act @absent.json")).fails("invalid_input", 2, "absent.json");
+    }
+}
+
+#[test]
 fn a_path_is_opened_as_a_file() {
     let desk = Desk::of(super::User::new());
     let path = desk.user.write("site/a #1.html", "<p>On disk");
