@@ -129,7 +129,8 @@ fn skeleton(rows: &[NodeRef<'_>]) -> BTreeSet<String> {
     paths.take(MAX_HOOKS).collect()
 }
 
-fn matches<'a>(under: NodeRef<'a>, css: &str) -> Vec<NodeRef<'a>> {
+/// What `css` matches under an element. Blank text is that element, and a faulty selector nothing.
+pub fn matches<'a>(under: NodeRef<'a>, css: &str) -> Vec<NodeRef<'a>> {
     match Matcher::new(css) {
         _ if css.trim().is_empty() => vec![under],
         Ok(matcher) => Selection::from(under).select_matcher(&matcher).nodes().to_vec(),

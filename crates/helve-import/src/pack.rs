@@ -94,7 +94,7 @@ impl Remote {
 
     /// The repository's own name.
     pub fn name(&self) -> &str {
-        let url = self.url.trim_end_matches(".git").trim_end_matches('/');
+        let url = self.url.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/');
         url.rsplit(['/', ':', '\\']).next().unwrap_or(url)
     }
 
@@ -231,5 +231,18 @@ impl Git<'_> {
             ));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repository_has_one_name_however_its_address_ends() {
+        for end in ["", "/", ".git", ".git/", "/.git"] {
+            let url = format!("https://git.example/team/tools{end}");
+            assert_eq!(Remote { url, reference: None, path: String::new() }.name(), "tools");
+        }
     }
 }

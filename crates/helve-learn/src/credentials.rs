@@ -101,6 +101,12 @@ pub(crate) fn variable(site: &str, what: &str) -> String {
     if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name }
 }
 
+pub(crate) fn add_once(names: &mut Vec<String>, name: &str) {
+    if !names.iter().any(|known| known == name) {
+        names.push(name.to_owned());
+    }
+}
+
 /// The credentials of one adapter.
 #[derive(Debug, Default)]
 pub(crate) struct Login {
@@ -144,7 +150,7 @@ impl Login {
             }
         };
         if let Some((cookie, own)) = model.cookies.iter().find(is_source) {
-            self.cookies.get_or_insert_default().push(cookie.clone());
+            add_once(self.cookies.get_or_insert_default(), cookie);
             let read = format!("cookies{}", member(cookie, false));
             return Some(if own == value {
                 read
@@ -154,7 +160,7 @@ impl Login {
         }
         let Some(place) = place.filter(|_| self.token.is_empty() && !is_csrf(name)) else {
             let variable = variable(site, name);
-            self.variables.push(variable.clone());
+            add_once(&mut self.variables, &variable);
             return Some(format!("env.{variable}"));
         };
         self.token.push(("env", variable(site, "token")));

@@ -289,7 +289,7 @@ fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft
         command,
         text,
         request: format!("{} {route}", model.method),
-        paging: paging.map(|it| it.scheme()),
+        paging: paging.map(|it| it.by.to_owned()),
         needs: login.needs(site, host, reads_cookies),
         args,
         rehearsal,
@@ -334,4 +334,38 @@ pub fn learn(site: &str, traffic: &Traffic) -> Lesson {
         lesson.drafts[at].command = free.unwrap_or_default();
     }
     lesson
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn drafts(request: Value) -> Vec<Draft> {
+        let rows = json!([{ "id": 1, "name": "oak" }, { "id": 2, "name": "elm" }]);
+        let content = json!({ "mimeType": "application/json", "text": rows.to_string() });
+        let entry =
+            json!({ "request": request, "response": { "status": 200, "content": content } });
+        let har = json!({ "log": { "entries": [entry] } }).to_string();
+        learn("shop", &Traffic::read("a.har", har.as_bytes(), &|_, _| None).unwrap()).drafts
+    }
+
+    #[test]
+    fn only_requests_of_the_web_are_learned() {
+        let count = |url| drafts(json!({ "method": "GET", "url": url })).len();
+        assert_eq!(["https://shop.example/trees", "httpx:", "httpx://a/b"].map(count), [1, 0, 0]);
+    }
+
+    #[test]
+    fn a_cookie_that_a_header_repeats_is_listed_once() {
+        let value = "k3Jd82hfLq0Zx7Vb51Nm";
+        let all = drafts(json!({
+            "method": "GET",
+            "url": "https://shop.example/trees",
+            "cookies": [{ "name": "auth_token", "value": value }],
+            "headers": [{ "name": "X-Auth-Token", "value": value }],
+        }));
+        assert!(all[0].text.contains("auth_cookies: [auth_token]\n"), "{}", all[0].text);
+    }
 }

@@ -3,14 +3,14 @@
 use helve_core::{Code, Effect, Error, Result};
 use helve_drift::names::words;
 use helve_exec::MASK;
-use helve_ui::Address;
 pub use helve_ui::trail::Step;
 use helve_ui::trail::{Aim, Deed};
+use helve_ui::{Address, readback};
 use serde_json::Value;
 use url::Url;
 
 use crate::arguments::{Argument, Arguments};
-use crate::credentials::{is_secret, variable};
+use crate::credentials::{add_once, is_secret, variable};
 use crate::yaml::{Yaml, hole, literal};
 
 /// What an adapter gives of the page that it ends on.
@@ -106,9 +106,7 @@ impl Writer<'_> {
 
     fn secret(&mut self, what: &str) -> String {
         let name = variable(self.site, what);
-        if !self.variables.contains(&name) {
-            self.variables.push(name.clone());
-        }
+        add_once(&mut self.variables, &name);
         format!("env.{name}")
     }
 
@@ -185,9 +183,7 @@ impl Writer<'_> {
         let is_choice =
             is_toggle || text.is_empty() || ["combobox", "listbox", "slider"].contains(&role);
         let default = match is_toggle {
-            true => {
-                Value::from(["true", "checked", "on", "1"].contains(&&*text.trim().to_lowercase()))
-            }
+            true => Value::from(readback::switch(text) == Some(true)),
             false => text.into(),
         };
         let read = self.arguments.add(Argument {
@@ -270,7 +266,9 @@ pub fn learn(site: &str, command: &str, steps: &[Step]) -> Result<Flow> {
     }
     let Writer { arguments, variables, .. } = writer;
     let mut description = format!("{} on {site}, in a browser", command.replace(['-', '_'], " "));
-    description[..1].make_ascii_uppercase();
+    if let Some(first) = description.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
     let required = arguments.0.iter().filter(|it| it.is_required).count();
     let declared = arguments.to_yaml(usize::from(required == 1));
     let file = [
@@ -292,4 +290,20 @@ pub fn learn(site: &str, command: &str, steps: &[Step]) -> Result<Flow> {
         variables,
         warnings,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_may_be_named_in_any_script() {
+        let deed = Deed::Press { keys: "Enter".to_owned() };
+        let steps = [Step { deed, page: "https://shop.example/".to_owned() }];
+        for (command, described) in [("add-item", "Add item on shop"), ("搜索", "搜索 on shop")]
+        {
+            let Flow { text, .. } = learn("shop", command, &steps).unwrap();
+            assert!(text.contains(described), "{text}");
+        }
+    }
 }

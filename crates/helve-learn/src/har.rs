@@ -299,7 +299,7 @@ impl Traffic {
         self.set_cookies.extend(set.map(|(_, value)| value.to_owned()));
         let mut url = Url::parse(&request.url)
             .ok()
-            .filter(|url| url.scheme().starts_with("http") && !is_noise(url))?;
+            .filter(|url| matches!(url.scheme(), "http" | "https") && !is_noise(url))?;
         // Java's servers put the session in the path until they have seen their cookie come back.
         if let Some((path, session)) = url.path().to_owned().split_once(";jsessionid=") {
             self.set_cookies.push(session.to_owned());

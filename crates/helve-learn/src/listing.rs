@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dom_query::{NodeRef, Selection};
-use helve_drift::page::{elements, hooks, id_hook, tag};
+use dom_query::NodeRef;
+use helve_drift::page::{elements, hooks, id_hook, matches, tag};
 use helve_extract::html::Page;
 
 use crate::rows::fresh_name;
@@ -32,10 +32,6 @@ pub(crate) struct Listing {
     pub(crate) count: usize,
 }
 
-fn select<'a>(under: NodeRef<'a>, css: &str) -> Vec<NodeRef<'a>> {
-    Selection::from(under).try_select(css).map(|found| found.nodes().to_vec()).unwrap_or_default()
-}
-
 fn add(fields: &mut Vec<Field>, name: &str, selector: String, attribute: Option<&'static str>) {
     let is_new = fields.iter().all(|it| (&it.selector, it.attribute) != (&selector, attribute));
     if is_new && fields.len() < MAX_FIELDS {
@@ -46,15 +42,15 @@ fn add(fields: &mut Vec<Field>, name: &str, selector: String, attribute: Option<
 
 /// A hook of `node` that, of all under `under`, it alone has.
 fn own_hook(under: NodeRef<'_>, node: &NodeRef<'_>) -> Option<String> {
-    hooks(node).into_iter().find(|hook| select(under, hook).len() == 1)
+    hooks(node).into_iter().find(|hook| matches(under, hook).len() == 1)
 }
 
 fn table(page: &Page, table: NodeRef<'_>) -> Option<Listing> {
-    let is_only = select(page.root(), "table").len() == 1;
+    let is_only = matches(page.root(), "table").len() == 1;
     let own = own_hook(page.root(), &table).or(id_hook(&table)).or(is_only.then(String::new))?;
     let (from, heads) =
-        (format!("table{own} > tbody > tr:has(td)"), select(table, "tr:first-child > th"));
-    let rows = select(page.root(), &from);
+        (format!("table{own} > tbody > tr:has(td)"), matches(table, "tr:first-child > th"));
+    let rows = matches(page.root(), &from);
     let first = *rows.first()?;
     let cells = first.element_children();
     let mut fields = Vec::new();
@@ -65,7 +61,7 @@ fn table(page: &Page, table: NodeRef<'_>) -> Option<Listing> {
         }
         // A class follows its column to another place, which a number does not.
         let selector = own_hook(first, cell)
-            .filter(|hook| rows.iter().take(SAMPLED).all(|row| select(*row, hook).len() == 1));
+            .filter(|hook| rows.iter().take(SAMPLED).all(|row| matches(*row, hook).len() == 1));
         let is_of_column = |hook: &String| {
             let (own, named) =
                 (helve_drift::names::words(hook), helve_drift::names::words(&head.text()));
@@ -84,8 +80,9 @@ fn repeated(from: String, rows: &[NodeRef<'_>]) -> Option<Listing> {
     for node in elements(sample.first()?).take(100) {
         let (own, tag) = (own_hook(sample[0], &node), tag(&node));
         let selector = own.clone().unwrap_or_else(|| tag.clone());
-        let is_first = select(sample[0], &selector).first().is_some_and(|it| it.id == node.id);
-        let is_usual = sample.iter().filter(|row| !select(**row, &selector).is_empty()).count() * 2
+        let is_first = matches(sample[0], &selector).first().is_some_and(|it| it.id == node.id);
+        let is_usual = sample.iter().filter(|row| !matches(**row, &selector).is_empty()).count()
+            * 2
             > sample.len();
         if !is_first || !is_usual {
             continue;
@@ -113,7 +110,7 @@ impl Listing {
     pub(crate) fn find(html: &str) -> Option<Self> {
         let page = Page::parse(html).ok()?;
         let furniture: std::collections::HashSet<_> =
-            select(page.root(), FURNITURE).iter().flat_map(elements).map(|it| it.id).collect();
+            matches(page.root(), FURNITURE).iter().flat_map(elements).map(|it| it.id).collect();
         let mut groups = BTreeMap::<String, Vec<_>>::new();
         for node in elements(&page.root()).filter(|it| !["td", "th", "tr"].contains(&&*tag(it))) {
             let mut own: Vec<_> = hooks(&node).into_iter().map(|hook| tag(&node) + &hook).collect();
@@ -134,11 +131,11 @@ impl Listing {
         };
         let groups = groups
             .into_iter()
-            .filter(|(css, rows)| is_rows(rows) && select(page.root(), css).len() == rows.len());
+            .filter(|(css, rows)| is_rows(rows) && matches(page.root(), css).len() == rows.len());
         let groups =
             groups.take(200).filter_map(|(css, rows)| repeated(css, &rows)).map(|it| (1, it));
-        let menus = select(page.root(), "nav table, aside table, [role=navigation] table");
-        let tables = select(page.root(), "table")
+        let menus = matches(page.root(), "nav table, aside table, [role=navigation] table");
+        let tables = matches(page.root(), "table")
             .into_iter()
             .filter(|it| menus.iter().all(|menu| menu.id != it.id))
             .take(20)
@@ -178,11 +175,11 @@ impl Listing {
     /// The first `count` rows of `html`, in what holds them, and nothing else of the page.
     pub(crate) fn trim(&self, html: &str, count: usize) -> String {
         let Ok(page) = Page::parse(html) else { return String::new() };
-        let mut kept = select(page.root(), &self.from);
+        let mut kept = matches(page.root(), &self.from);
         kept.truncate(count);
         let table =
             kept.first().and_then(|row| row.ancestors_it(Some(2)).find(|it| tag(it) == "table"));
-        kept.extend(table.and_then(|table| select(table, "tr:has(th)").into_iter().next()));
+        kept.extend(table.and_then(|table| matches(table, "tr:has(th)").into_iter().next()));
         let holders: Vec<_> = kept.iter().flat_map(|row| row.ancestors_it(None)).collect();
         for holder in &holders {
             let is_wanted =
@@ -201,7 +198,7 @@ impl Listing {
                 .filter(|it| !is_used(&it.name.local))
                 .for_each(|it| holder.remove_attr(&it.name.local));
         }
-        select(page.root(), "script, style, input, textarea, svg, template")
+        matches(page.root(), "script, style, input, textarea, svg, template")
             .iter()
             .for_each(NodeRef::remove_from_parent);
         page.root().html().to_string()

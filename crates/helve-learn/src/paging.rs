@@ -43,6 +43,8 @@ const MORE: &[&str] = &["hasmore", "hasnext", "hasnextpage"];
 /// The `paginate` option of a fetch.
 #[derive(Debug)]
 pub(crate) struct Paging {
+    /// Its scheme.
+    pub(crate) by: &'static str,
     keys: Vec<(&'static str, Yaml)>,
     /// The parameters that only say which page is wanted.
     pub(crate) slots: Vec<Slot>,
@@ -242,15 +244,10 @@ impl Paging {
             .map(|it| it.0.clone())
             .chain(counter.iter().map(|it| it.0.clone()))
             .collect();
-        Some(Self { keys: keys.into_iter().flatten().collect(), slots })
+        Some(Self { by, keys: keys.into_iter().flatten().collect(), slots })
     }
 
     pub(crate) fn to_yaml(&self) -> Yaml {
         Yaml::map(self.keys.iter().cloned()).inline()
-    }
-
-    /// Its `by`.
-    pub(crate) fn scheme(&self) -> String {
-        self.keys[0].1.clone().into_file(&[]).trim().to_owned()
     }
 }
