@@ -15,6 +15,7 @@ pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Enviro
                 words.splice(..0, ["mcp".into(), "serve".into()]);
             }
             env.suggest("HELVE_MCP_DIALECT", "unicli".to_owned());
+            env.suggest("HELVE_BROWSER_DIALECT", "unicli".to_owned());
         }
         _ => {}
     }
@@ -26,6 +27,7 @@ fn folder(env: &Environment, variable: &str, usual: &str) -> Option<PathBuf> {
 
 fn uagent(words: &mut Vec<OsString>, env: &mut Environment) {
     words.insert(0, crate::commands::agent::NAME.into());
+    env.suggest("HELVE_AGENT_DIALECT", "uagent".to_owned());
     env.suggest("HELVE_AGENT_SANDBOX", "off".to_owned());
     if let Some(state) = folder(env, "XDG_STATE_HOME", ".local/state") {
         env.suggest("HELVE_AGENT_STATE_DIR", state.join("uagent").display().to_string());

@@ -25,6 +25,8 @@ use crate::serving::{BrowserFlags, Station};
 pub(crate) const NAME: &str = "agent";
 
 const MAX_PROMPT_BYTES: u64 = 16 << 20;
+/// The built-in runner's own tools that uagent's lacks.
+const FILE_TOOLS: [&str; 3] = ["Read", "Edit", "Write"];
 
 /// Run a model on a task, with a shell, files and helve's catalog as its tools.
 #[derive(Debug, Parser)]
@@ -180,7 +182,22 @@ impl Agent {
         let usual = request.timeout.filter(|_| !self.interactive);
         (request.session_id, request.timeout) =
             (self.session.clone(), self.timeout.or(usual).filter(|it| !it.is_zero()));
-        Ok((request, Station::new(app, BrowserFlags::default(), false)?, flags::caller(app)?))
+        let (station, caller) =
+            (Station::new(app, BrowserFlags::default(), false)?, flags::caller(app)?);
+        // uagent's model has no other way to files or programs, so its users withhold Bash to
+        // keep it from both.
+        if app.host().env.setting("AGENT_DIALECT") == Some("uagent")
+            && self.setup.runner(app.host()).is_none()
+            && request.disallowed_tools.iter().any(|tool| tool == "Bash")
+        {
+            let caller = caller.clone();
+            let catalog = station.runner(None, Arc::new(move |_| caller.clone()))?.toolset;
+            let catalog = catalog.iter().flat_map(|toolset| toolset.tools()).map(|tool| tool.name);
+            request
+                .disallowed_tools
+                .extend(FILE_TOOLS.map(str::to_owned).into_iter().chain(catalog));
+        }
+        Ok((request, station, caller))
     }
 
     fn run(&self, app: &App) -> Result<u8> {

@@ -4,12 +4,14 @@ mod line;
 mod models;
 mod print;
 mod wheel;
+mod whereabouts;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helve_browser::{Manner, SITE};
 use helve_core::{Code, Envelope, Error, safe};
 
 use self::line::{Route, arrange};
+use self::whereabouts::Whereabouts;
 use super::run::Invocation;
 use crate::app::App;
 use crate::builtin;
@@ -106,14 +108,19 @@ fn refuse(
 }
 
 pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View), Stop> {
-    let arranged = match line::route(&app, words) {
+    let mut arranged = match line::route(&app, words) {
         Route::Operation(words) => arrange(&words),
         Route::Wheel(verb, words) => return wheel::dispatch(app, verb, &words),
         Route::Models(words) => return models::dispatch(app, &words),
     };
     let manner = arranged.get(1).and_then(|verb| helve_browser::manner(verb));
-    let invocation = match Invocation::parse(&mut app, &arranged) {
-        Ok(invocation) => invocation,
+    let is_unicli = app.host().env.setting("BROWSER_DIALECT") == Some("unicli");
+    let expected = if is_unicli { Whereabouts::take(&mut arranged) } else { Ok(None) };
+    let parsed = expected
+        .map_err(Stop::from)
+        .and_then(|expected| Ok((Invocation::parse(&mut app, &arranged)?, expected)));
+    let (invocation, expected) = match parsed {
+        Ok(parsed) => parsed,
         // An adapter of a site that is called `browser` is shown as any adapter is.
         Err(Stop::Failed(envelope)) if manner.is_some() || envelope.command == "core.unknown" => {
             return refuse(&app, words, *envelope, manner.unwrap_or(USAGE));
@@ -131,7 +138,10 @@ pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
     let contract = invocation.operation.contract();
     let (name, manner) =
         (contract.id.to_string(), manner.filter(|_| contract.origin.source == builtin::NAME));
-    let (outcome, view) = super::present(&app, &name, |app| invocation.run(app))?;
+    let (outcome, view) = super::present(&app, &name, |app| match expected {
+        Some(expected) => expected.run(app, invocation),
+        None => invocation.run(app),
+    })?;
     Ok((manner.into_iter().fold(outcome, |outcome, manner| dress(outcome, manner, &view)), view))
 }
 

@@ -3,7 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod apps;
-mod bed;
+pub(crate) mod bed;
 mod refusals;
 mod served;
 mod sight;

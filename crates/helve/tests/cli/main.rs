@@ -9,6 +9,7 @@
 )]
 
 mod agent;
+mod aliases;
 mod approvals;
 mod arguments;
 mod auth;

@@ -4,6 +4,7 @@ use helve_browser::SITE;
 use helve_core::OpId;
 
 use super::wheel::{self, Verb};
+use super::whereabouts::{DOMAIN, PATH_PREFIX};
 use crate::app::App;
 use crate::flags;
 
@@ -68,7 +69,7 @@ pub(super) fn arrange(words: &[String]) -> Vec<String> {
 
 fn takes_value(flag: &str) -> bool {
     let own = helve_browser::flag_takes_value(flag).or_else(|| wheel::flag_takes_value(flag));
-    let others = ["--session-name", "--button", "--count", "--modifiers"];
+    let others = ["--session-name", "--button", "--count", "--modifiers", DOMAIN, PATH_PREFIX];
     own.unwrap_or_else(|| others.contains(&flag) || flags::global_takes_value(flag))
 }
 
