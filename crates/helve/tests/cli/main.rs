@@ -24,6 +24,7 @@ mod delivery;
 mod dialect;
 mod documents;
 mod drift;
+mod frozen;
 mod imports;
 mod index;
 mod layering;

@@ -1,0 +1,10 @@
+helve: 1
+operation_effect: read
+description: Count the stock
+pipeline:
+  - fetch: { url: "http://127.0.0.1:${{ env.SHOP_PORT }}/items" }
+  - select: data.items  # the shop's own order
+  - map:
+      title: ${{ item.title }}
+      price: ${{ item.price }}
+      maker: ${{ item?.maker }}

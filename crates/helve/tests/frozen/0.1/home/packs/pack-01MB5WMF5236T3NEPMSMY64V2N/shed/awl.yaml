@@ -1,0 +1,4 @@
+helve: 1
+operation_effect: read
+pipeline:
+  - exec: { command: echo, args: ["pierce"] }
