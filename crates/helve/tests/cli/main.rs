@@ -31,6 +31,7 @@ mod layering;
 mod learn;
 mod limits;
 mod local;
+mod manual;
 mod network;
 mod output;
 mod paging;

@@ -18,31 +18,6 @@ fn added(user: &User, flags: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_guide_does_what_it_says() {
-    let guide =
-        include_str!("../../../../docs/repair.md").split("\n## What a reply").next().unwrap();
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let (mut script, mut shown) = ("helve() { \"$HELVE\" \"$@\" 2>&1; }\n".to_owned(), Vec::new());
-    for (kind, block) in guide.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n'))
-    {
-        match kind {
-            "sh" => script += &format!("{}echo @@@\n", block.replace("8750", &port.to_string())),
-            _ => shown.push(block),
-        }
-    }
-    let ran = User::new().shell(&script);
-    let outputs: Vec<_> = ran.text().split_terminator("@@@\n").collect();
-    assert_eq!((outputs.len(), shown.len()), (5, 5));
-    for (output, shown) in outputs.iter().zip(shown) {
-        let mut lines = output.lines();
-        assert!(
-            shown.lines().all(|line| lines.any(|it| it == line)),
-            "{shown}\nis not in\n{output}"
-        );
-    }
-}
-
-#[test]
 fn verification_looks_at_the_rows_and_edits_nothing() {
     let site = Site::new(
         "quarantine: true\nquarantineReason: moved on 2026-03-04\nargs: { q: { required: true, positional: true } }\n",
