@@ -6,11 +6,11 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use helve_core::{Error, Result, text};
-use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 
 use crate::Environment;
 use crate::ipc::Duplex;
+use crate::process::{Program, gather_end};
 
 /// A started process. Dropping this leaves it running.
 #[derive(Debug)]
@@ -57,15 +57,7 @@ impl Background {
     fn spawn(mut command: Command, file: &Path) -> Result<Self> {
         let cannot = |error| Error::config(format!("cannot start {}: {error}", file.display()));
         let mut child = command.spawn().map_err(cannot)?;
-        let stderr = child.stderr.take().map(|mut pipe| {
-            tokio::spawn(async move {
-                let mut start = Vec::new();
-                // Whatever cannot be read is only an explanation lost.
-                let _ = (&mut pipe).take(16 << 10).read_to_end(&mut start).await;
-                let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
-                start
-            })
-        });
+        let stderr = child.stderr.take().map(|pipe| gather_end(Some(pipe)));
         Ok(Self { pid: child.id().expect("it has not been waited for"), child, stderr })
     }
 
@@ -101,12 +93,7 @@ impl Background {
     }
 
     /// Starts `file` as `program` describes it, connected to nothing and without the `withheld` variables.
-    pub fn detach(
-        file: &Path,
-        program: &crate::process::Program,
-        dir: &Path,
-        withheld: &[&str],
-    ) -> Result<Self> {
+    pub fn detach(file: &Path, program: &Program, dir: &Path, withheld: &[&str]) -> Result<Self> {
         let mut command = command(file);
         command.args(&program.args).current_dir(dir);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -208,7 +195,7 @@ pub fn live(life: impl AsyncFnOnce(Environment)) {
 
 /// Closes what this process inherited beyond its standard streams, so that it keeps
 /// nobody's pipe or lock open. Call it before anything has been opened.
-pub fn close_inherited() {
+pub(crate) fn close_inherited() {
     #[cfg(unix)]
     for descriptor in 3..1024 {
         #[expect(unsafe_code, reason = "nothing in Rust owns inherited descriptors")]
@@ -216,5 +203,19 @@ pub fn close_inherited() {
         unsafe {
             libc::close(descriptor);
         }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn last_words_are_the_last_however_much_came_before() {
+        let script = "yes noise | head -n 50000 >&2; echo the cause >&2";
+        let args = ["-c", script].map(String::from);
+        let (mut process, _pipes) = Background::start("/bin/sh".as_ref(), &args, &[]).unwrap();
+        assert!(process.wait(Duration::MAX).await);
+        assert_eq!(process.last_words().await.unwrap(), "noise noise the cause");
     }
 }

@@ -17,7 +17,7 @@ use std::time::Duration;
 use helve_core::{Code, Error, Result, text};
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
 use crate::confinement::Confinement;
@@ -184,13 +184,7 @@ impl Program {
         let mut child = self.spawn(file, dir, withheld, Stdio::piped())?;
         let pipes = child.process.stdout().take().zip(child.process.stdin().take());
         let (output, input) = pipes.expect("both were asked for as pipes");
-        let pipe = child.process.stderr().take();
-        let stderr = tokio::spawn(async move {
-            let mut kept = (Vec::new(), false);
-            // Whatever cannot be read is only an explanation lost.
-            let _ = keep_end(pipe, &mut kept).await;
-            kept.0
-        });
+        let stderr = gather_end(child.process.stderr().take());
         Ok((Partner { child, stderr }, output, input))
     }
 
@@ -387,6 +381,16 @@ async fn keep_end(
         }
     }
     Ok(())
+}
+
+/// Starts a task that gives the end of a program's standard error, once that has closed.
+pub(crate) fn gather_end(pipe: Option<ChildStderr>) -> JoinHandle<Vec<u8>> {
+    tokio::spawn(async move {
+        let mut kept = (Vec::new(), false);
+        // Whatever cannot be read is only an explanation lost.
+        let _ = keep_end(pipe, &mut kept).await;
+        kept.0
+    })
 }
 
 /// Caps this process's heap, where the system can. For workers that parse hostile files.

@@ -53,8 +53,8 @@ fn read(path: &Path) -> Result<Skill, String> {
         path: PathBuf::new(),
     });
     if skill.name.trim().is_empty() {
-        let named = path.parent().filter(|_| path.ends_with(FILE)).unwrap_or(path);
-        skill.name = named.file_stem().unwrap_or_default().display().to_string();
+        let folder = path.parent().filter(|_| path.ends_with(FILE)).and_then(Path::file_name);
+        skill.name = folder.or(path.file_stem()).unwrap_or_default().display().to_string();
     }
     match skill.description.trim() {
         "" => Err("its front matter needs a description".to_owned()),
@@ -210,5 +210,24 @@ impl Handler for Use {
         Ok(
             json!({ "text": helve_core::text::decode(&cx.read_file(&skill.path, MAX_FILE_BYTES).await?) }),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use helve_sys::fs::{Audience, Scratch};
+
+    use super::*;
+
+    #[test]
+    fn a_skill_with_no_name_has_all_of_its_folders() {
+        let place = Scratch::create().unwrap();
+        for file in ["node.js/SKILL.md", "node.ts/SKILL.md", "plain.md"] {
+            let text = b"---\ndescription: d\n---\n";
+            fs::write(&place.path().join(file), text, Audience::Owner).unwrap();
+        }
+        let found = Skills::find(&[place.path().to_owned()]);
+        let names: Vec<_> = found.usable.iter().map(|skill| skill.name.as_str()).collect();
+        assert_eq!(names, ["node.js", "node.ts", "plain"]);
     }
 }
