@@ -4,6 +4,7 @@
 mod fence;
 mod matching;
 mod rules;
+mod target;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -17,9 +18,10 @@ use serde_json::{Value, json};
 pub(crate) use self::fence::Actor;
 pub use self::fence::{Charter, Fence, Locals};
 pub use self::matching::Ruling;
-pub(crate) use self::matching::{Subject, Target, covers_host};
+pub(crate) use self::matching::{Subject, covers_host};
 pub(crate) use self::rules::Bucket;
 pub use self::rules::{Decision, RuleBook};
+pub(crate) use self::target::{Target, access_of};
 use crate::Host;
 
 helve_core::words! {

@@ -69,7 +69,7 @@ fn spellings(value: &str) -> Vec<String> {
     let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
     let quoted = Value::from(value).to_string();
     let json = &quoted[1..quoted.len() - 1];
-    let hex: String = value.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let hex = helve_core::text::hex(value.as_bytes());
     let html = value
         .replace('&', "&amp;")
         .replace('<', "&lt;")

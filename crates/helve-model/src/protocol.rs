@@ -12,7 +12,7 @@ mod yutori;
 use helve_core::Result;
 use helve_exec::web::Request;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use self::chat::Chat;
 pub(crate) use self::gemini::Gemini;
@@ -47,6 +47,11 @@ impl Ask<'_> {
             && !self.concessions.disowned.contains(&response.id)
     }
 
+    /// The same, where a response that names no origin counts as another model's.
+    fn surely_owns(&self, response: &Response) -> bool {
+        self.owns(response) && !response.origin.is_empty()
+    }
+
     /// The provider's own tools, unless it has turned those down.
     fn native(&self) -> Option<&Native> {
         self.prompt.native.filter(|_| !self.concessions.omits_beta)
@@ -68,6 +73,17 @@ impl Ask<'_> {
     /// A picture as `shown` writes it, or else a remark as `said` does.
     fn picture(&self, image: &Image, shown: fn(&Image) -> Value, said: fn(&str) -> Value) -> Value {
         if self.concessions.omits_images { said(UNSEEN) } else { shown(image) }
+    }
+
+    /// A result's text, and then its pictures.
+    fn parts(
+        &self,
+        result: &ToolResult,
+        shown: fn(&Image) -> Value,
+        said: fn(&str) -> Value,
+    ) -> Value {
+        let images = result.images.iter().map(|image| self.picture(image, shown, said));
+        [said(&result.text)].into_iter().chain(images).collect()
     }
 }
 
@@ -137,6 +153,11 @@ fn plain(name: &str) -> String {
     let plain =
         name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
     plain.chain(name.is_empty().then_some('_')).collect()
+}
+
+/// A piece of text, as most protocols write one.
+fn said(text: &str) -> Value {
+    json!({ "type": "text", "text": text })
 }
 
 /// A developer's message, where a protocol has no role for one.

@@ -52,9 +52,7 @@ impl Walls {
 
     /// Whether a file may be written: both where its name is, and where that leads.
     pub fn permit(&self, path: &Path) -> bool {
-        let in_place =
-            path.parent().zip(path.file_name()).map(|(dir, name)| fs::resolve(dir).join(name));
-        self.holds(&fs::resolve(path)) && in_place.is_none_or(|path| self.holds(&path))
+        self.holds(&fs::resolve(path)) && fs::resolve_name(path).is_none_or(|it| self.holds(&it))
     }
 
     /// The folders that may be written.

@@ -17,6 +17,8 @@ use tempfile::NamedTempFile;
 pub use self::appender::Appender;
 pub use self::lock::Lock;
 pub use self::rewrite::rewrite;
+#[cfg(feature = "process")]
+use crate::process::reaper;
 
 /// Who may read a new file or folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +126,11 @@ pub fn resolve(path: &Path) -> PathBuf {
     })
 }
 
+/// Where the name `path` itself is: as [`resolve`], but a last link is not followed.
+pub fn resolve_name(path: &Path) -> Option<PathBuf> {
+    Some(resolve(path.parent()?).join(path.file_name()?))
+}
+
 /// Creates a folder and its parents.
 pub fn create_dir(dir: &Path, audience: Audience) -> Result<()> {
     let mut builder = DirBuilder::new();
@@ -134,6 +141,11 @@ pub fn create_dir(dir: &Path, audience: Audience) -> Result<()> {
     #[cfg(not(unix))]
     let _ = audience;
     builder.recursive(true).create(dir).map_err(failure("create", dir))
+}
+
+/// Creates the folder that `path` is to be in, for its owner alone.
+fn create_parent(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), |dir| create_dir(dir, Audience::Owner))
 }
 
 /// Replaces a file in one step, creating its folder if need be.
@@ -176,7 +188,7 @@ pub fn append_lines(path: &Path, lines: &[u8], durability: Durability) -> Result
     let mut options = private();
     options.read(true).append(true).create(true);
     let mut file = options.open(path).or_else(|_| {
-        create_dir(path.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+        create_parent(path)?;
         options.open(path).map_err(failure("write", path))
     })?;
     let mut append = || {
@@ -207,7 +219,7 @@ fn sync_parent(path: &Path) {
 
 /// Creates a private folder, and says whether this call was the one that did.
 pub fn claim_dir(dir: &Path) -> Result<bool> {
-    create_dir(dir.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+    create_parent(dir)?;
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -238,7 +250,7 @@ pub fn remove_tree(dir: &Path) -> Result<()> {
 pub fn copy_tree(from: &Path, to: &Path, is_wanted: &impl Fn(&str) -> bool) -> Result<()> {
     let kind = fs::symlink_metadata(from).map_err(failure("read", from))?.file_type();
     if kind.is_file() {
-        create_dir(to.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+        create_parent(to)?;
         fs::copy(from, to).map_err(failure("copy", from))?;
     } else if kind.is_dir() {
         for name in names(from)?.iter().filter(|name| is_wanted(name)) {
@@ -261,13 +273,28 @@ pub fn relocate(from: &Path, to: &Path) -> Result<()> {
 
 /// Gives a file or a folder another name on the same disk.
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    create_dir(to.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+    create_parent(to)?;
     fs::rename(from, to).map_err(failure("move", from))
 }
 
 /// Gives a file a second name, which must be free.
 pub fn link(file: &Path, name: &Path) -> Result<()> {
     fs::hard_link(file, name).map_err(failure("create", name))
+}
+
+/// Makes `name`, which must be free, a symbolic link to a file.
+pub fn symlink(file: &Path, name: &Path) -> Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(file, name).map_err(failure("create", name));
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_file(file, name)
+        .map_err(failure("create", name))
+        .map_err(|error| error.suggest("Windows allows links in Developer Mode."));
+}
+
+/// What a symbolic link holds, if `path` is one.
+pub fn link_target(path: &Path) -> Option<PathBuf> {
+    fs::read_link(path).ok()
 }
 
 /// Lets its owner run a file.
@@ -301,12 +328,16 @@ pub struct Draft {
 impl Draft {
     const PREFIX: &str = ".helve-";
 
-    /// Removes the drafts that killed writers left in `dir`. Hold a lock that all its writers take.
+    /// Removes the drafts that killed writers left in `dir`. One that is being written is locked.
     pub fn remove_abandoned(dir: &Path) {
-        for name in
-            names(dir).unwrap_or_default().iter().filter(|name| name.starts_with(Self::PREFIX))
-        {
-            let _ = remove(&dir.join(name));
+        let drafts = names(dir)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|name| name.starts_with(Self::PREFIX));
+        for path in drafts.map(|name| dir.join(name)) {
+            if path.is_file() && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+                let _ = remove(&path);
+            }
         }
     }
 
@@ -324,6 +355,8 @@ impl Draft {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
         let file = builder.prefix(Self::PREFIX).tempfile_in(dir).map_err(failure("write", path))?;
+        // Where files cannot be locked, none is taken for abandoned either.
+        let _ = file.as_file().try_lock();
         Ok(Self { file, path: path.to_owned() })
     }
 
@@ -338,7 +371,7 @@ impl Draft {
     }
 
     /// Puts it in place once its bytes are on the disk, for what cannot be made again.
-    pub fn commit_durably(self) -> Result<()> {
+    fn commit_durably(self) -> Result<()> {
         let path = self.path.clone();
         self.file.as_file().sync_all().map_err(failure("write", &path))?;
         self.commit().inspect(|()| sync_parent(&path))
@@ -347,7 +380,11 @@ impl Draft {
 
 /// A private folder that is removed, with all in it, when dropped.
 #[derive(Debug)]
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    dir: tempfile::TempDir,
+    #[cfg(feature = "process")]
+    _watch: Option<reaper::Watch>,
+}
 
 impl Scratch {
     /// Makes one in the system's temporary folder.
@@ -366,13 +403,22 @@ impl Scratch {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let dir = builder.prefix("helve-").tempdir_in(parent);
-        dir.map(Self).map_err(failure("create a folder in", parent))
+        #[cfg(feature = "process")]
+        let reaper = reaper::input();
+        let dir = builder
+            .prefix("helve-")
+            .tempdir_in(parent)
+            .map_err(failure("create a folder in", parent))?;
+        Ok(Self {
+            #[cfg(feature = "process")]
+            _watch: reaper.and_then(|input| reaper::Watch::folder(input, dir.path())),
+            dir,
+        })
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.dir.path()
     }
 }
 

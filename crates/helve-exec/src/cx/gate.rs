@@ -6,11 +6,10 @@ use std::path::Path;
 
 use helve_core::{Access, Code, Effect, Error, Result};
 use helve_record::runs::Denial;
-use helve_sys::fs;
 use serde_json::{Value, json};
 
 use super::Cx;
-use crate::policy::{Bucket, Decision, Ruling, Subject, Target};
+use crate::policy::{Bucket, Decision, Ruling, Subject, Target, access_of};
 use crate::secrets::{MASK, Secrecy};
 use crate::web::{self, Method, Request, Url};
 use crate::{AddressGuard, Answer, Program, Question, address};
@@ -62,41 +61,6 @@ pub(super) enum Asked {
 pub(crate) struct Preview {
     pub(crate) act: Value,
     pub(crate) ruling: Ruling,
-}
-
-impl Target {
-    pub(crate) fn new(bucket: Bucket, names: Vec<String>, access: Access) -> Self {
-        Self { bucket, names, access, is_incidental: false }
-    }
-
-    pub(crate) fn host(url: &Url, access: Access) -> Self {
-        Self::new(Bucket::Domains, vec![url.host_str().unwrap_or_default().to_owned()], access)
-    }
-
-    /// Where the path leads. A write replaces a final link rather than following it, so it has both names.
-    pub(crate) fn file(path: &Path, access: Access) -> Self {
-        let in_place =
-            path.parent().zip(path.file_name()).map(|(dir, name)| fs::resolve(dir).join(name));
-        let names =
-            std::iter::once(fs::resolve(path)).chain(in_place.filter(|_| access == Access::Write));
-        Self::new(Bucket::Paths, names.map(|name| name.display().to_string()).collect(), access)
-    }
-
-    pub(super) fn program(file: &Path, access: Access) -> Self {
-        let names = [Some(file.as_os_str()), Some(fs::resolve(file).as_os_str()), file.file_name()]
-            .map(|name| name.unwrap_or_default().display().to_string());
-        Self::new(Bucket::Executables, names.into(), access)
-    }
-
-    /// Whether a file is at or under `place`, by any of its names.
-    pub(crate) fn is_within(&self, place: &Path) -> bool {
-        let place = fs::resolve(place);
-        self.names.iter().any(|name| Path::new(name).starts_with(&place))
-    }
-
-    pub(crate) fn incidental(self) -> Self {
-        Self { is_incidental: true, ..self }
-    }
 }
 
 impl Act<'_> {
@@ -293,10 +257,6 @@ impl Cx {
             _ => Ok(()),
         }
     }
-}
-
-pub(super) fn access_of(effect: Effect) -> Access {
-    if effect.is_repeatable() { Access::Read } else { Access::Write }
 }
 
 /// Judges the addresses of one hop.

@@ -7,9 +7,9 @@ use helve_core::{Access, Result};
 use serde_json::Value;
 
 use super::Cx;
-use super::gate::{Act, access_of};
+use super::gate::Act;
 use crate::Program;
-use crate::policy::Target;
+use crate::policy::{Target, access_of};
 use crate::web::{Request, Response, Url};
 
 /// Every string in a value.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use super::rules::RuleFile;
-use super::{Bucket, RuleBook, Subject, Target};
+use super::{Bucket, RuleBook, Subject, Target, access_of};
 use crate::{AddressGuard, address};
 
 /// Which addresses that are not on the public internet may be contacted.
@@ -114,7 +114,7 @@ impl Fence {
     pub fn check_document(&self, url: &str) -> Result<()> {
         let Ok(url) = Url::parse(url.trim_start_matches("blob:")) else { return Ok(()) };
         let Charter { caller, page, .. } = &self.charter;
-        let access = if caller.effect.is_repeatable() { Access::Read } else { Access::Write };
+        let access = access_of(caller.effect);
         self.check_url(page, &url, Access::Read).and_then(|()| self.check_url(caller, &url, access))
     }
 

@@ -17,6 +17,7 @@ use serde::Serialize;
 use serde_json::{Number, Value};
 use url::{Host, Url};
 
+use super::Target;
 use super::rules::{Bucket, Constraint, Decision, Rule, RuleBook, RuleFile};
 
 const DEFAULT_DENY: &str = "policy-default-deny";
@@ -29,17 +30,6 @@ pub(crate) struct Subject<'a> {
     /// `None` when no particular call is meant.
     pub(crate) args: Option<&'a Object>,
     pub(crate) target: Option<&'a Target>,
-}
-
-/// A host, file or program that a call is about to touch.
-#[derive(Debug)]
-pub(crate) struct Target {
-    pub(crate) bucket: Bucket,
-    /// Every name that it goes by, the most telling first.
-    pub(crate) names: Vec<String>,
-    pub(crate) access: Access,
-    /// Whether only deny rules apply, as to the address behind a name that was allowed.
-    pub(crate) is_incidental: bool,
 }
 
 /// The verdict of the rules, and where it comes from.

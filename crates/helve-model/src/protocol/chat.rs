@@ -4,8 +4,8 @@ use helve_core::json::word;
 use serde_json::{Value, json};
 
 use super::{
-    Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, spelled, spoken, text,
-    unless_empty, withdraw,
+    Ask, Protocol, Reader, as_aside, caption, count, list, offer, plain, said, spelled, spoken,
+    text, unless_empty, withdraw,
 };
 use crate::{Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
@@ -13,10 +13,6 @@ use crate::{Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 const THOUGHTS: [&str; 2] = ["reasoning_content", "reasoning"];
 
 pub(crate) struct Chat;
-
-fn said(text: &str) -> Value {
-    json!({ "type": "text", "text": text })
-}
 
 fn shown(image: &Image) -> Value {
     json!({ "type": "image_url", "image_url": { "url": image.url() } })
@@ -31,8 +27,7 @@ fn user(ask: &Ask<'_>, inputs: &[Input], all: &mut Vec<Value>) {
             Input::Developer(text) => parts.push(said(&as_aside(text))),
             Input::Image(image) => parts.push(ask.picture(image, shown, said)),
             Input::Result(result) if ask.settings.provider.habits.shows_results => {
-                let images = result.images.iter().map(|it| ask.picture(it, shown, said));
-                let content: Value = [said(&result.text)].into_iter().chain(images).collect();
+                let content = ask.parts(result, shown, said);
                 all.push(
                     json!({ "role": "tool", "tool_call_id": result.call_id, "content": content }),
                 );
@@ -69,7 +64,7 @@ fn assistant(ask: &Ask<'_>, response: &Response) -> Value {
                     (ask.owns(response) && signature.is_object()).then(|| signature.clone()),
                 );
             }
-            Part::Reasoning { raw, .. } if ask.owns(response) && !response.origin.is_empty() => {
+            Part::Reasoning { raw, .. } if ask.surely_owns(response) => {
                 raw.as_object()
                     .into_iter()
                     .flatten()

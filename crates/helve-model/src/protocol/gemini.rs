@@ -57,7 +57,7 @@ fn user(ask: &Ask<'_>, inputs: &[Input]) -> [Vec<Value>; 2] {
 }
 
 fn model(ask: &Ask<'_>, response: &Response) -> Vec<Value> {
-    let is_own = ask.owns(response) && !response.origin.is_empty();
+    let is_own = ask.surely_owns(response);
     let part = |Item { part, signature, .. }: &Item| {
         let mut signature = signature.as_str().filter(|_| is_own);
         let mut part = match part {

@@ -6,15 +6,11 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, as_aside, count, list, offer, plain, text, withdraw};
+use super::{Ask, Protocol, Reader, as_aside, count, list, offer, plain, said, text, withdraw};
 use crate::conversation::repaired;
 use crate::{Credential, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
 pub(crate) struct Interactions;
-
-fn said(text: &str) -> Value {
-    json!({ "type": "text", "text": text })
-}
 
 fn shown(image: &Image) -> Value {
     json!({ "type": "image", "mime_type": image.mime, "data": image.data })
@@ -23,7 +19,7 @@ fn shown(image: &Image) -> Value {
 /// The service refuses a call without the signed thought that led to it, so a call that another
 /// model made is told in words, and so is its result. `told` holds the ids of those.
 fn model<'a>(ask: &Ask<'_>, response: &'a Response, told: &mut HashSet<&'a str>) -> Vec<Value> {
-    let is_own = ask.owns(response) && !response.origin.is_empty();
+    let is_own = ask.surely_owns(response);
     let output = |text: &str| json!({ "type": "model_output", "content": [said(text)] });
     let step = |item: &'a Item| match &item.part {
         Part::Message { text, .. } => (!text.is_empty()).then(|| output(text)),

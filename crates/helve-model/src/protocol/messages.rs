@@ -6,7 +6,7 @@ use helve_core::Result;
 use helve_exec::web::Request;
 use serde_json::{Value, json};
 
-use super::{Ask, Protocol, Reader, as_aside, bear, count, offer, plain, text};
+use super::{Ask, Protocol, Reader, as_aside, bear, count, offer, plain, said, text};
 use crate::conversation::repaired;
 use crate::{Credential, Effort, Fault, Image, Input, Item, Message, Part, Response, Tool, Usage};
 
@@ -28,10 +28,6 @@ const BUDGETED: [&str; 7] = [
 
 pub(crate) struct Messages;
 
-fn said(text: &str) -> Value {
-    json!({ "type": "text", "text": text })
-}
-
 fn shown(image: &Image) -> Value {
     json!({ "type": "image", "source": { "type": "base64", "media_type": image.mime, "data": image.data } })
 }
@@ -43,8 +39,7 @@ fn input(ask: &Ask<'_>, input: &Input) -> Value {
         Input::Image(image) => ask.picture(image, shown, said),
         Input::Result(result) => {
             let mut block = json!({ "type": "tool_result", "tool_use_id": plain(&result.call_id) });
-            let images = result.images.iter().map(|image| ask.picture(image, shown, said));
-            block["content"] = [said(&result.text)].into_iter().chain(images).collect();
+            block["content"] = ask.parts(result, shown, said);
             offer(&mut block, "is_error", result.is_error.then_some(true));
             block
         }

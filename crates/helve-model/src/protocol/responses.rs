@@ -35,10 +35,9 @@ fn input(ask: &Ask<'_>, input: &Input) -> Value {
         Input::Image(image) => message("user", ask.picture(image, shown, said)),
         Input::Result(result) => {
             let mut item = json!({ "type": "function_call_output", "call_id": result.call_id });
-            let images = result.images.iter().map(|image| ask.picture(image, shown, said));
             item["output"] = match result.images.is_empty() {
                 true => result.text.as_str().into(),
-                false => [said(&result.text)].into_iter().chain(images).collect(),
+                false => ask.parts(result, shown, said),
             };
             item
         }

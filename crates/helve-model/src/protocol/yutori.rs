@@ -1,8 +1,8 @@
 //! Yutori's navigators: Chat Completions, answered whole, with the instructions after the task.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Ask, Chat, Protocol, Reader, as_aside, list, offer, withdraw};
+use super::{Ask, Chat, Protocol, Reader, as_aside, list, offer, said, withdraw};
 
 pub(crate) struct Yutori;
 
@@ -21,7 +21,7 @@ impl Protocol for Yutori {
         let mut messages = list(&body["messages"])[1..].to_vec();
         let (first, instructions) = (&mut messages[0]["content"], as_aside(ask.prompt.system));
         match first {
-            Value::Array(parts) => parts.insert(1, json!({ "type": "text", "text": instructions })),
+            Value::Array(parts) => parts.insert(1, said(&instructions)),
             Value::String(task) => *task += &format!("\n\n{instructions}"),
             _ => {}
         }

@@ -41,7 +41,7 @@ pub struct Denial {
     pub action: String,
     /// Its position.
     pub step: Option<i64>,
-    /// The kind of target: `domains`, `paths` or `executables`.
+    /// The kind of target: `domains`, `paths`, `executables` or `apps`.
     pub resource_buckets: [&'static str; 1],
 }
 

@@ -1,12 +1,12 @@
 //! A file that grows while others may read it.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use helve_core::Result;
 
-use super::{Audience, create_dir, failure, private};
+use super::{create_parent, failure, lock, private};
 
 /// A private file with one writer. Nothing is buffered, so what was written survives a kill.
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub struct Appender {
 impl Appender {
     /// Opens the file, creating it and its folder if need be.
     pub fn open(path: &Path) -> Result<Self> {
-        create_dir(path.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+        create_parent(path)?;
         let file =
             private().append(true).create(true).open(path).map_err(failure("write", path))?;
         Ok(Self { file, path: path.to_owned() })
@@ -26,11 +26,7 @@ impl Appender {
 
     /// Takes an advisory lock on it until it is closed, and says whether that was free.
     pub fn try_lock(&self) -> Result<bool> {
-        match self.file.try_lock() {
-            Ok(()) => Ok(true),
-            Err(TryLockError::WouldBlock) => Ok(false),
-            Err(TryLockError::Error(error)) => Err(failure("lock", &self.path)(error)),
-        }
+        lock::try_lock(&self.file, &self.path)
     }
 
     /// Adds to its end.

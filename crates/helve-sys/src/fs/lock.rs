@@ -1,16 +1,25 @@
 //! Locks on files.
 
-use std::fs::{self, File};
+use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use helve_core::Result;
 
-use super::{Audience, create_dir, failure, private};
+use super::{create_parent, failure, private};
 
 /// An exclusive advisory lock, held until dropped. The lock file is never deleted.
 #[derive(Debug)]
 pub struct Lock {
     file: File,
+}
+
+/// Locks the `file` that is at `path`, and says whether it was free.
+pub(super) fn try_lock(file: &File, path: &Path) -> Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(failure("lock", path)(error)),
+    }
 }
 
 impl Lock {
@@ -23,15 +32,11 @@ impl Lock {
     /// Takes the lock at `path`, unless someone holds it.
     pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
         let file = Self::open(path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Self { file })),
-            Err(fs::TryLockError::WouldBlock) => Ok(None),
-            Err(fs::TryLockError::Error(error)) => Err(failure("lock", path)(error)),
-        }
+        Ok(try_lock(&file, path)?.then(|| Self { file }))
     }
 
     fn open(path: &Path) -> Result<File> {
-        create_dir(path.parent().unwrap_or(Path::new(".")), Audience::Owner)?;
+        create_parent(path)?;
         private().create(true).append(true).open(path).map_err(failure("lock", path))
     }
 }
