@@ -22,5 +22,6 @@ pub fn stamp(time: Timestamp) -> String {
 
 /// A new ULID.
 pub fn new_id() -> String {
-    ulid::Ulid::new().to_string()
+    let millis = Timestamp::now().as_millisecond().try_into().unwrap_or(0);
+    ulid::Ulid::from_parts(millis, u128::from_le_bytes(helve_sys::random_bytes())).to_string()
 }

@@ -26,9 +26,14 @@ pub mod stdin;
 pub use environment::Environment;
 pub use home::Home;
 
-/// A word that cannot be guessed.
-pub fn random_word() -> String {
+/// Bytes that cannot be guessed.
+pub fn random_bytes() -> [u8; 16] {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("every supported system has a source of randomness");
-    helve_core::text::hex(&bytes)
+    bytes
+}
+
+/// The same, as a word.
+pub fn random_word() -> String {
+    helve_core::text::hex(&random_bytes())
 }
