@@ -70,6 +70,11 @@ def paging(rig: Rig) -> Outcome:
     return rig.pipeline({"fetch": {"url": url, "paginate": {"by": "page"}}}, flags="--limit 101")
 
 
+def long_pages(rig: Rig) -> Outcome:
+    url = rig.serve(lambda request: wire.as_json([[request.number, "x" * 8 * MIB]]))
+    return rig.pipeline({"fetch": {"url": url, "paginate": {"by": "page"}}}, flags="--limit 65")
+
+
 def in_flight(pipeline: Callable[[str], list[object]]) -> Act:
     """The data is the most requests that were open at once."""
 
@@ -173,6 +178,22 @@ CASES = [
         "256 MiB",
         cpu=4,
         mb=400,
+    ),
+    Case("The rows of `map`", steps(MEGABYTE, numbers(513), COPY), OVER, "512 MiB", cpu=2, mb=600),
+    Case(
+        "The replies of a fan-out",
+        lambda rig: rig.pipeline(numbers(513), {"fetch": {"url": rig.host(f'"{"x" * MIB}"')}}),
+        OVER,
+        "512 MiB",
+        cpu=4,
+        mb=700,
+    ),
+    Case("The rows of `paginate`", long_pages, OVER, "512 MiB", cpu=4, mb=700),
+    Case(
+        "Values of JSON",
+        fetching(lambda _: wire.whole("[" + "0," * 15_999_999 + "0]")),
+        OVER,
+        "16000000",
     ),
     Case("Nesting of JSON", fetching(lambda _: wire.whole("[" * 128 + "]" * 128)), OVER, "127"),
     Case(

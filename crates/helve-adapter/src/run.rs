@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use crate::feed::{Feed, Seen};
 use crate::script::{Engine, Failure, Inputs};
-use crate::value::{self, Val};
+use crate::value::{self, Budget, Val};
 use crate::{expect, steps};
 
 /// What stays the same throughout a run.
@@ -49,6 +49,8 @@ pub(crate) struct State {
     pub(crate) vars: Value,
     /// An object of paths.
     pub(crate) temp: Value,
+    /// What each variable that was set or appended to may still grow by.
+    pub(crate) room: HashMap<String, Budget>,
 }
 
 /// An adapter and its arguments, which can be run any number of times.
@@ -168,7 +170,8 @@ impl Run<'_> {
         if self.is_strict() && !contract.effect.is_repeatable() {
             self.check_scripts()?;
         }
-        let mut state = State { data: Value::Null, vars: json!({}), temp: json!({}) };
+        let mut state =
+            State { data: Value::Null, vars: json!({}), temp: json!({}), room: HashMap::new() };
         let steps = async {
             for (index, step) in pipeline.iter().enumerate() {
                 self.step.store(index, Relaxed);
@@ -302,7 +305,7 @@ impl Run<'_> {
 
     /// Patterns run in the engine, which has their syntax and can stop one that runs away.
     fn with_regex(&self, script: &Script, pattern: &str, item: &Value) -> Result<Val<'static>> {
-        let inputs = Inputs { item, index: None, globals: Vec::new() };
+        let inputs = Inputs::of(item);
         self.engine(|engine| engine.run(script, &inputs))?.map_err(|failure| match failure {
             Failure::Threw(complaint) => {
                 Error::internal(format!("the pattern `{pattern}` is invalid: {complaint}"))

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use helve_core::text::excerpt;
-use helve_core::{Code, Error, Result, json};
+use helve_core::{Code, Error, Object, Result, json};
 use helve_format::template::{Condition, Expression, Head, Name, Part, Script, Template, Tree};
 use serde_json::Value;
 
 use crate::filters;
 use crate::run::{Run, State};
 use crate::script::{Failure, Inputs};
-use crate::value::{self, MAX_BUILT_BYTES, Val};
+use crate::value::{self, Budget, MAX_BUILT_BYTES, Val};
 
 /// What names mean for one step, or for one row within it.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl<'a> Scope<'a> {
     }
 
     fn script(&self, script: &Script) -> Result<Val<'static>, Failure> {
-        let is_global = |name: &&Name| !matches!(name, Name::Item | Name::Index);
+        let is_global = |name: &&Name| !matches!(name, Name::Item | Name::Index | Name::Vars);
         let mut globals = Vec::new();
         // Not under the engine's lock: `execArgs` may itself need the engine.
         for &name in script.names.iter().filter(is_global) {
@@ -87,7 +87,8 @@ impl<'a> Scope<'a> {
                 globals.push((name, self.name(name)?));
             }
         }
-        let inputs = Inputs { item: self.item, index: self.index, globals };
+        let vars = self.state.vars.as_object().map(|vars| (self.id, vars));
+        let inputs = Inputs { item: self.item, index: self.index, globals, vars };
         self.run.engine(|engine| {
             engine.holds.extend(inputs.globals.iter().map(|(name, _)| (*name, self.id)));
             engine.run(script, &inputs)
@@ -160,15 +161,40 @@ impl<'a> Scope<'a> {
         match tree {
             Tree::Literal(value) => Ok(Val::borrowed(value)),
             Tree::Text(template) => self.typed(template),
+            Tree::List(_) | Tree::Object(_) => {
+                let mut budget = Budget::ROWS;
+                Ok(self.build(tree, 0, &mut budget)?.map_or(Val::Undefined, Val::from))
+            }
+        }
+    }
+
+    /// A tree's value, each part of which is weighed before it is copied.
+    pub(crate) fn build(
+        &self,
+        tree: &'a Tree,
+        depth: usize,
+        budget: &mut Budget,
+    ) -> Result<Option<Value>> {
+        match tree {
+            Tree::Literal(_) | Tree::Text(_) => {
+                let value = self.tree(tree)?;
+                value.as_json().map_or(Ok(()), |value| budget.weigh(value, depth))?;
+                Ok(value.into_json())
+            }
             Tree::List(items) => {
-                let item = |item| Ok(self.tree(item)?.into_json().unwrap_or_default());
-                items.iter().map(item).collect::<Result<Value>>().map(Val::from)
+                budget.spend(depth, 0)?;
+                let item = |item| Ok(self.build(item, depth + 1, budget)?.unwrap_or_default());
+                items.iter().map(item).collect::<Result<Value>>().map(Some)
             }
             Tree::Object(pairs) => {
-                let pair = |(key, tree): &'a (String, Tree)| {
-                    self.tree(tree).map(|value| Some((key.clone(), value.into_json()?))).transpose()
-                };
-                pairs.iter().filter_map(pair).collect::<Result<Value>>().map(Val::from)
+                budget.spend(depth, pairs.iter().map(|(key, _)| key.len()).sum())?;
+                let mut object = Object::new();
+                for (key, tree) in pairs {
+                    object.extend(
+                        self.build(tree, depth + 1, budget)?.map(|value| (key.clone(), value)),
+                    );
+                }
+                Ok(Some(object.into()))
             }
         }
     }

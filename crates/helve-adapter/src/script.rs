@@ -3,18 +3,20 @@
 //! is ever compiled.
 
 mod convert;
+mod vars;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use helve_core::{Code, Error, Result, text};
+use helve_core::{Code, Error, Object, Result, text};
 use helve_format::template::{Name, Script};
 use rquickjs::{Array, Coerced, Context, Ctx, FromJs, Function, Runtime};
 use serde_json::Value;
 
 use self::convert::Stop;
+use self::vars::Vars;
 use crate::value::{self, Val};
 
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -53,6 +55,15 @@ pub(crate) struct Inputs<'a> {
     pub(crate) index: Option<usize>,
     /// The names whose values changed since the engine last saw them.
     pub(crate) globals: Vec<(Name, Val<'a>)>,
+    /// The variables, after the id of the scope that they are of.
+    pub(crate) vars: Option<(u64, &'a Object)>,
+}
+
+impl<'a> Inputs<'a> {
+    /// An item, and nothing else.
+    pub(crate) fn of(item: &'a Value) -> Self {
+        Self { item, index: None, globals: Vec::new(), vars: None }
+    }
 }
 
 pub(crate) struct Engine {
@@ -63,6 +74,7 @@ pub(crate) struct Engine {
     clock: Clock,
     /// For each name, the scope whose value the engine holds.
     pub(crate) holds: HashMap<Name, u64>,
+    vars: Vars,
 }
 
 /// When running code must stop, shared with the engine's interrupt handler.
@@ -143,6 +155,7 @@ impl Engine {
             loaded: Default::default(),
             clock,
             holds: HashMap::new(),
+            vars: Vars::default(),
         })
     }
 
@@ -185,9 +198,14 @@ impl Engine {
     ) -> Result<Val<'static>, Failure> {
         let place = self.check(&script.code);
         self.context.with(|ctx| {
-            let run = || {
+            let mut run = || {
                 for (name, value) in &inputs.globals {
                     ctx.globals().set(name.as_str(), convert::optional(&ctx, value.as_json())?)?;
+                }
+                if let Some((scope, all)) =
+                    inputs.vars.filter(|_| script.names.contains(&Name::Vars))
+                {
+                    self.vars.supply(&ctx, scope, all, script.vars_keys.as_deref())?;
                 }
                 let Ok(place) = place else { return Ok(None) };
                 let item = match (inputs.item, &script.item_keys) {
@@ -232,9 +250,7 @@ mod tests {
     use super::*;
 
     fn run(code: &str, item: &Value) -> Result<Val<'static>, Failure> {
-        Engine::start()
-            .unwrap()
-            .run(&Script::new(code), &Inputs { item, index: None, globals: Vec::new() })
+        Engine::start().unwrap().run(&Script::new(code), &Inputs::of(item))
     }
 
     fn text(code: &str) -> String {
@@ -265,6 +281,21 @@ mod tests {
             run("[item['admin'], item]", &item).unwrap().into_json().unwrap(),
             json!([null, item])
         );
+    }
+
+    #[test]
+    fn variables_are_copied_when_named_and_last_for_their_scope() {
+        let all = json!({ "a": [1], "b": 2, "c": 3 });
+        let mut engine = Engine::start().unwrap();
+        let mut run = |scope, code| {
+            let inputs =
+                Inputs { vars: Some((scope, all.as_object().unwrap())), ..Inputs::of(&all) };
+            engine.run(&Script::new(code), &inputs).unwrap().into_text()
+        };
+        assert_eq!(run(0, "vars.c + typeof globalThis['va' + 'rs'].a"), "3undefined");
+        assert_eq!(run(0, "vars.a.push(vars.c)"), "2");
+        assert_eq!(run(0, "JSON.stringify(vars)"), r#"{"a":[1,3],"b":2,"c":3}"#);
+        assert_eq!(run(1, "vars.a.join()"), "1");
     }
 
     #[test]

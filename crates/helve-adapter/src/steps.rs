@@ -23,6 +23,7 @@ use serde_json::Value;
 
 use crate::run::{Retry, Run, State, into_rows};
 use crate::scope::Scope;
+use crate::value::Budget;
 
 pub(crate) async fn perform(
     run: &Run<'_>,
@@ -93,16 +94,21 @@ pub(crate) async fn perform(
 
 /// Runs `width` of the tasks at a time and gives their results in order. One
 /// failure ends the rest. A slow task holds up no other.
-async fn concurrently<T>(
-    tasks: Vec<impl Future<Output = Result<T>>>,
+async fn concurrently(
+    tasks: Vec<impl Future<Output = Result<Value>>>,
     width: usize,
-) -> Result<Vec<T>> {
+) -> Result<Vec<Value>> {
     let numbered: Vec<_> = tasks
         .into_iter()
         .enumerate()
         .map(|(at, task)| async move { Ok::<_, Error>((at, task.await?)) })
         .collect();
-    let mut results: Vec<_> = stream::iter(numbered).buffer_unordered(width).try_collect().await?;
+    let mut running = stream::iter(numbered).buffer_unordered(width);
+    let (mut results, mut budget) = (Vec::new(), Budget::ROWS);
+    while let Some((at, result)) = running.try_next().await? {
+        budget.weigh(&result, 1)?;
+        results.push((at, result));
+    }
     results.sort_unstable_by_key(|(at, _)| *at);
     Ok(results.into_iter().map(|(_, result)| result).collect())
 }

@@ -12,6 +12,9 @@ const MAX_EXACT: u64 = 1 << 53;
 /// The size limit of a text or value that an adapter builds.
 pub(crate) const MAX_BUILT_BYTES: usize = 256 << 20;
 
+/// The limit on the text in one step's rows, keys included.
+const MAX_ROWS_TEXT_BYTES: usize = 512 << 20;
+
 /// The value of an expression.
 #[derive(Clone, Debug)]
 pub(crate) enum Val<'a> {
@@ -252,20 +255,42 @@ pub(crate) fn collator() -> feruca::Collator {
     feruca::Collator::new(feruca::Tailoring::default(), false, false)
 }
 
-/// What is left of the limits on a value that an adapter builds.
-pub(crate) struct Budget(usize);
+/// What is left of the limits on something that an adapter builds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Budget {
+    /// On one value, whose nodes and text share the bytes.
+    Value { bytes: usize },
+    /// On a step's rows together, which may be as many as a reply's.
+    Rows { values: usize, bytes: usize },
+}
 
 impl Budget {
-    pub(crate) fn new() -> Self {
-        Self(MAX_BUILT_BYTES)
+    pub(crate) const VALUE: Self = Self::Value { bytes: MAX_BUILT_BYTES };
+    pub(crate) const ROWS: Self =
+        Self::Rows { values: json::MAX_VALUES, bytes: MAX_ROWS_TEXT_BYTES };
+
+    /// Accounts for one node at `depth` that holds `length` bytes of text.
+    pub(crate) fn spend(&mut self, depth: usize, length: usize) -> Result<()> {
+        match self {
+            Self::Value { .. } if depth > json::MAX_DEPTH => {
+                Err(json::too_deep("a computed value"))
+            }
+            Self::Value { .. } => self.spend_text(length + size_of::<Value>()),
+            Self::Rows { values, .. } => {
+                *values = values.checked_sub(1).ok_or_else(too_many_rows)?;
+                self.spend_text(length)
+            }
+        }
     }
 
-    /// Accounts for one node at `depth` that holds `bytes` of text.
-    pub(crate) fn spend(&mut self, depth: usize, bytes: usize) -> Result<()> {
-        if depth > json::MAX_DEPTH {
-            return Err(json::too_deep("a computed value"));
+    /// Accounts for text alone, such as a key.
+    pub(crate) fn spend_text(&mut self, length: usize) -> Result<()> {
+        match self {
+            Self::Value { bytes } => *bytes = bytes.checked_sub(length).ok_or_else(too_large)?,
+            Self::Rows { bytes, .. } => {
+                *bytes = bytes.checked_sub(length).ok_or_else(too_many_rows)?
+            }
         }
-        self.0 = self.0.checked_sub(bytes + size_of::<Value>()).ok_or_else(too_large)?;
         Ok(())
     }
 
@@ -274,15 +299,36 @@ impl Budget {
         self.spend(depth, value.as_str().map_or(0, str::len))?;
         match value {
             Value::Array(items) => items.iter().try_for_each(|item| self.weigh(item, depth + 1)),
-            Value::Object(object) => {
-                object.values().try_for_each(|item| self.weigh(item, depth + 1))
-            }
+            Value::Object(object) => object.iter().try_for_each(|(key, item)| {
+                self.spend_text(key.len())?;
+                self.weigh(item, depth + 1)
+            }),
             _ => Ok(()),
         }
     }
 }
 
+fn too_many_rows() -> Error {
+    let (values, size) = (json::MAX_VALUES, text::size(MAX_ROWS_TEXT_BYTES as u64));
+    let message = format!("the step's data is over the limit of {values} values or {size} of text");
+    Error::new(Code::LimitExceeded, message)
+}
+
 pub(crate) fn too_large() -> Error {
     let limit = text::size(MAX_BUILT_BYTES as u64);
     Error::new(Code::LimitExceeded, format!("a computed value is over the size limit of {limit}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn rows_are_held_to_their_values_and_their_text() {
+        let row = json!({ "id": 1, "tags": ["oak"] });
+        let fits = |values, bytes| Budget::Rows { values, bytes }.weigh(&row, 0).is_ok();
+        assert_eq!([fits(4, 9), fits(3, 9), fits(4, 8)], [true, false, false]);
+    }
 }

@@ -1,4 +1,4 @@
-//! JSON from outside: parsed under a depth limit, with errors that say what was there.
+//! JSON from outside: parsed under limits on its depth and its values, with errors that say what was there.
 
 use std::borrow::Cow;
 
@@ -10,10 +10,17 @@ use crate::{Code, Error, Result};
 /// The deepest nesting accepted, which is also where `serde_json` stops.
 pub const MAX_DEPTH: usize = 127;
 
+/// The most values in one text. Each takes 72 bytes or more in memory, though two can spell it.
+pub const MAX_VALUES: usize = 16_000_000;
+
 /// Parses `text`. `what` names it in errors; a syntax error gets the code `invalid`.
 ///
 /// Half a surrogate pair, which services emit when they cut a string, becomes U+FFFD.
 pub fn parse(text: &str, what: &str, invalid: Code) -> Result<Value> {
+    if has_more_values(text, MAX_VALUES) {
+        let message = format!("{what} has more than the limit of {MAX_VALUES} JSON values");
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
     serde_json::from_str(text)
         .or_else(|error| match mend_surrogates(text) {
             Some(mended) => serde_json::from_str(&mended),
@@ -119,19 +126,45 @@ pub fn admits(schema: &Value, name: &str) -> bool {
     types.is_empty() || types.contains(&name) || (name == "integer" && types.contains(&"number"))
 }
 
-fn nests_too_deep(text: &str) -> bool {
-    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
-    text.bytes().any(|byte| {
+/// The bytes of `text` without its white space, and with each string as one quote.
+fn skeleton(text: &str) -> impl Iterator<Item = u8> {
+    let (mut in_string, mut escaped) = (false, false);
+    text.bytes().filter(move |byte| {
+        let is_outside = !in_string;
         match byte {
             _ if escaped => escaped = false,
             b'\\' if in_string => escaped = true,
             b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        is_outside && !byte.is_ascii_whitespace()
+    })
+}
+
+fn nests_too_deep(text: &str) -> bool {
+    let mut depth = 0usize;
+    skeleton(text).any(|byte| {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
         depth > MAX_DEPTH
     })
+}
+
+/// Each value but the first follows a comma or an opening bracket.
+fn has_more_values(text: &str, most: usize) -> bool {
+    let is_lead = |byte: u8| matches!(byte, b',' | b'[' | b'{');
+    // Nearly every text is cleared by its length, or by a count that needs no state.
+    if text.len() <= 2 * most || text.bytes().filter(|&byte| is_lead(byte)).count() < most {
+        return false;
+    }
+    let mut last = b',';
+    let mut starts = skeleton(text).filter(|&byte| {
+        is_lead(std::mem::replace(&mut last, byte)) && !matches!(byte, b']' | b'}')
+    });
+    starts.nth(most).is_some()
 }
 
 /// `text` with each unpaired `\uD800`-`\uDFFF` escape replaced, if it has any.
@@ -168,6 +201,13 @@ mod tests {
     fn the_depth_limit_is_exact() {
         assert!(nested(MAX_DEPTH).is_ok());
         assert_eq!(nested(MAX_DEPTH + 1).unwrap_err().code, Code::LimitExceeded);
+    }
+
+    #[test]
+    fn values_are_counted_exactly() {
+        for (text, count) in [("[0,0,0]", 4), (r#"{"a,[": [ ], "b": ["\",{", {}, null]}"#, 6)] {
+            assert!(has_more_values(text, count - 1) && !has_more_values(text, count), "{text}");
+        }
     }
 
     #[test]

@@ -47,13 +47,14 @@ pub(super) fn object<'js, 'a>(
 ) -> rquickjs::Result<Js<'js>> {
     let object = Object::new(ctx.clone())?;
     for (key, value) in pairs {
-        // Defined, not assigned: assigning to `__proto__` would change the prototype.
-        object.prop(
-            key.as_str(),
-            Property::from(to_js(ctx, value)?).writable().enumerable().configurable(),
-        )?;
+        define(&object, key, to_js(ctx, value)?)?;
     }
     Ok(object.into_value())
+}
+
+/// Defines a key, since assigning to `__proto__` would change the prototype.
+pub(super) fn define<'js>(object: &Object<'js>, key: &str, value: Js<'js>) -> rquickjs::Result<()> {
+    object.prop(key, Property::from(value).writable().enumerable().configurable())
 }
 
 /// A script's result.
@@ -61,7 +62,8 @@ pub(super) fn from_js(result: Js<'_>) -> Result<Val<'static>, Stop> {
     if let Some(number) = result.as_number() {
         return Ok(Val::number(number));
     }
-    let Some(json) = to_json(&result, 0, &mut Budget::new())? else { return Ok(Val::Undefined) };
+    let mut budget = Budget::VALUE;
+    let Some(json) = to_json(&result, 0, &mut budget)? else { return Ok(Val::Undefined) };
     // A `Date` or a `RegExp` prints as itself, not as what it is stored as.
     if result.is_object() && !result.is_array() {
         let ctx = result.ctx().clone();
@@ -104,6 +106,7 @@ fn to_json(js: &Js<'_>, depth: usize, budget: &mut Budget) -> Result<Option<Valu
                 let mut pairs = helve_core::Object::new();
                 for pair in object.props::<String, Js>() {
                     let (key, item) = pair?;
+                    budget.spend_text(key.len()).map_err(Stop::Limit)?;
                     pairs.extend(to_json(&item, depth + 1, budget)?.map(|item| (key, item)));
                 }
                 Some(pairs.into())

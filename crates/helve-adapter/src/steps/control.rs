@@ -19,14 +19,15 @@ const PARALLEL_WIDTH: usize = 5;
 
 pub(super) fn set(run: &Run<'_>, values: &[(String, Tree)], state: &mut State) -> Result<()> {
     let scope = Scope::new(run, state);
-    let values = values.iter().map(|(name, tree)| Ok((name, scope.tree(tree)?.into_json())));
-    for (name, value) in values.collect::<Result<Vec<_>>>()? {
+    let values = values.iter().map(|(name, tree)| {
+        // A loop can feed a variable back into itself.
+        let mut room = Budget::VALUE;
+        Ok((name, scope.build(tree, 0, &mut room)?, room))
+    });
+    for (name, value, room) in values.collect::<Result<Vec<_>>>()? {
+        state.room.insert(name.clone(), room);
         match value {
-            Some(value) => {
-                // A loop can feed a variable back into itself.
-                Budget::new().weigh(&value, 0)?;
-                state.vars[name] = value;
-            }
+            Some(value) => state.vars[name] = value,
             None => drop(state.vars.as_object_mut().and_then(|vars| vars.shift_remove(name))),
         }
     }
@@ -34,9 +35,11 @@ pub(super) fn set(run: &Run<'_>, values: &[(String, Tree)], state: &mut State) -
 }
 
 pub(super) fn append(name: &str, state: &mut State) -> Result<()> {
-    Budget::new().weigh(&state.data, 0)?;
+    let added = if state.data.is_null() { &[] } else { rows(&state.data) };
+    let room = state.room.entry(name.to_owned()).or_insert(Budget::VALUE);
+    added.iter().try_for_each(|row| room.weigh(row, 1))?;
     let mut list = into_rows(state.vars[name].take());
-    list.extend(into_rows(state.data.clone()));
+    list.extend_from_slice(added);
     state.vars[name] = list.into();
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `download`: one file for each row.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -43,7 +43,7 @@ enum Supply {
 pub(super) async fn run<'a>(scope: Scope<'a>, step: &'a Download) -> Result<Value> {
     let (cx, is_strict) = (scope.run.cx, scope.run.is_strict());
     let rows = rows(&scope.state.data);
-    let mut taken = HashSet::new();
+    let mut taken = HashMap::new();
     let mut tasks = Vec::new();
     for (index, row) in rows.iter().enumerate() {
         let scope = scope.row(index, row);
@@ -84,17 +84,18 @@ pub(super) async fn run<'a>(scope: Scope<'a>, step: &'a Download) -> Result<Valu
 }
 
 /// `dir/name`, numbered if an earlier row took that path, so that no file replaces another.
-fn free_path(dir: &Path, name: &str, taken: &mut HashSet<PathBuf>) -> PathBuf {
+/// `taken` has each path with the last number that was put after it.
+fn free_path(dir: &Path, name: &str, taken: &mut HashMap<PathBuf, usize>) -> PathBuf {
     let (stem, extension) =
         name.split_at(name.rfind('.').filter(|dot| name.len() - dot <= 16).unwrap_or(name.len()));
     let stem = &stem[..stem.floor_char_boundary(MAX_NAME_BYTES - extension.len())];
-    let mut path = dir.join(format!("{stem}{extension}"));
-    for number in 2.. {
-        if taken.insert(path.clone()) {
-            break;
-        }
+    let plain = dir.join(format!("{stem}{extension}"));
+    let (mut path, mut number) = (plain.clone(), taken.get(&plain).copied().unwrap_or(1));
+    while taken.contains_key(&path) {
+        number += 1;
         path = dir.join(format!("{stem}-{number}{extension}"));
     }
+    taken.extend([(path.clone(), 1), (plain, number)]);
     path
 }
 
@@ -157,4 +158,20 @@ async fn save(cx: &Cx, step: &Download, supply: Supply, path: &Path) -> Result<V
     Ok(
         json!({ "status": "success", "path": shown, "size": size, "duration": began.elapsed().as_millis() as u64 }),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbering_passes_over_names_that_rows_have_themselves() {
+        let mut taken = HashMap::new();
+        let paths = ["a.x", "a-3.x", "a.x", "a.x", "a-2.x", "a.x"]
+            .map(|name| free_path(Path::new(""), name, &mut taken));
+        assert_eq!(
+            paths,
+            ["a.x", "a-3.x", "a-2.x", "a-4.x", "a-2-2.x", "a-5.x"].map(PathBuf::from)
+        );
+    }
 }

@@ -15,8 +15,9 @@ use serde_json::Value;
 
 use super::fetch::Fetcher;
 use super::{set_path, shape};
+use crate::drift;
 use crate::scope::Scope;
-use crate::{drift, value};
+use crate::value::{self, Budget};
 
 pub(super) async fn run<'a>(
     scope: Scope<'a>,
@@ -33,7 +34,7 @@ pub(super) async fn run<'a>(
     }
     let hasher = RandomState::new();
     let (mut asked, mut seen) = (HashSet::new(), HashSet::new());
-    let mut rows = Vec::new();
+    let (mut rows, mut budget) = (Vec::new(), Budget::ROWS);
     let mut cursor = None;
 
     let has_more = loop {
@@ -83,7 +84,10 @@ pub(super) async fn run<'a>(
             Some(condition) => shape::judge(scope, condition, &page).await?.into_iter(),
             None => Vec::new().into_iter(),
         };
-        rows.extend(page.into_iter().filter(|_| verdicts.next() != Some(false)));
+        for row in page.into_iter().filter(|_| verdicts.next() != Some(false)) {
+            budget.weigh(&row, 1)?;
+            rows.push(row);
+        }
 
         if is_last || plan.size.is_some_and(|size| count < size) {
             break false;

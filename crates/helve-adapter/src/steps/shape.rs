@@ -9,6 +9,7 @@ use super::rows;
 use crate::drift;
 use crate::run::{Run, State};
 use crate::scope::Scope;
+use crate::value::Budget;
 
 pub(super) fn select(run: &Run<'_>, path: &Template, state: &mut State) -> Result<()> {
     let path = Scope::new(run, state).text(path)?;
@@ -65,15 +66,19 @@ pub(super) async fn map(scope: Scope<'_>, fields: &[(String, Tree)]) -> Result<V
     }
     drift::absence::check_map(scope, fields);
     let rows = rows(&scope.state.data);
-    let mut mapped = Vec::with_capacity(rows.len());
+    let (mut mapped, mut budget) = (Vec::with_capacity(rows.len()), Budget::ROWS);
+    let key_bytes = fields.iter().map(|(key, _)| key.len()).sum();
     for (index, row) in rows.iter().enumerate() {
         let scope = scope.row(index, row);
+        budget.spend(1, key_bytes)?;
         let mut object = Object::with_capacity(fields.len());
         for (key, tree) in fields {
-            let value = scope.tree(tree)?;
-            let value = match scope.run.is_strict() {
-                true => value.into_json().unwrap_or_default(),
-                false => value.into_text().into(),
+            let value = if scope.run.is_strict() {
+                scope.build(tree, 2, &mut budget)?.unwrap_or_default()
+            } else {
+                let text = scope.tree(tree)?.into_text();
+                budget.spend(2, text.len())?;
+                text.into()
             };
             object.insert(key.clone(), value);
         }

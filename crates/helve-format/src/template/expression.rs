@@ -94,6 +94,8 @@ pub struct Script {
     pub item_keys: Option<Vec<String>>,
     /// The same of `env`.
     pub env_keys: Option<Vec<String>>,
+    /// The same of `vars`.
+    pub vars_keys: Option<Vec<String>>,
 }
 
 fn is_word(c: char) -> bool {
@@ -112,6 +114,7 @@ impl Script {
             names: Vec::new(),
             item_keys: Some(Vec::new()),
             env_keys: Some(Vec::new()),
+            vars_keys: Some(Vec::new()),
         };
         let mut rest = code;
         while let Some(start) = rest.find(is_word) {
@@ -124,20 +127,21 @@ impl Script {
             if !script.names.contains(&name) {
                 script.names.push(name);
             }
-            if matches!(name, Name::Item | Name::Env) {
-                let member =
-                    rest.strip_prefix('?').unwrap_or(rest).strip_prefix('.').map(split_word);
-                // A method sees the whole object.
-                let field = member.filter(|(key, after)| {
-                    !key.is_empty() && !after.trim_start().trim_start_matches("?.").starts_with('(')
-                });
-                let keys =
-                    if name == Name::Item { &mut script.item_keys } else { &mut script.env_keys };
-                match (keys, field) {
-                    (Some(keys), Some((key, _))) if keys.iter().any(|known| known == key) => {}
-                    (Some(keys), Some((key, _))) => keys.push(key.to_owned()),
-                    (keys, _) => *keys = None,
-                }
+            let keys = match name {
+                Name::Item => &mut script.item_keys,
+                Name::Env => &mut script.env_keys,
+                Name::Vars => &mut script.vars_keys,
+                _ => continue,
+            };
+            let member = rest.strip_prefix('?').unwrap_or(rest).strip_prefix('.').map(split_word);
+            // A method sees the whole object.
+            let field = member.filter(|(key, after)| {
+                !key.is_empty() && !after.trim_start().trim_start_matches("?.").starts_with('(')
+            });
+            match (keys, field) {
+                (Some(keys), Some((key, _))) if keys.iter().any(|known| known == key) => {}
+                (Some(keys), Some((key, _))) => keys.push(key.to_owned()),
+                (keys, _) => *keys = None,
             }
         }
         script
@@ -271,6 +275,7 @@ mod tests {
     fn a_script_gets_only_the_fields_it_can_read() {
         let keys = |code| Script::new(code).item_keys;
         assert_eq!(keys("item.a.trim() + item?.b + item.a").unwrap(), ["a", "b"]);
+        assert_eq!(Script::new("(vars.page ?? item.a) + 1").vars_keys.unwrap(), ["page"]);
         for whole in ["item && item.a", "item['a']", "item.hasOwnProperty('a')", "`${item}`"] {
             assert_eq!(keys(whole), None, "{whole}");
         }
