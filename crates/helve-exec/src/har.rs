@@ -3,6 +3,7 @@
 //! Everything that the format requires is written. Only what a replay needs is
 //! read, since browsers and hand-written fixtures each leave other things out.
 
+mod file;
 mod observed;
 mod record;
 mod replay;
@@ -11,6 +12,7 @@ use helve_core::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::file::File;
 pub use self::observed::Observed;
 pub(crate) use self::record::Recorder;
 pub use self::replay::Replay;

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use helve_core::{Envelope, Result};
+use helve_core::{Envelope, Result, text};
 use helve_record::runs::{self, Opening, RunId, Writer};
 use helve_sys::fs::{Audience, Draft};
 use serde_json::Value;
 
-use crate::har::{Fixture, Recorder};
+use crate::har::{Fixture, Recorder, Replay};
 use crate::policy::Assessment;
 use crate::secrets::Secrecy;
 use crate::web::Transport;
@@ -79,7 +79,8 @@ impl Recording {
         if let Ok(data) = &mut recorded.result {
             masker.value(data);
         }
-        let har = |data: Option<&Value>| {
+        let mut is_whole = true;
+        let mut har = |data: Option<&Value>| {
             let (command, error) =
                 (recorded.command.clone(), recorded.error().map(|error| error.code));
             let fixture = Fixture {
@@ -89,15 +90,26 @@ impl Recording {
                 data: data.cloned(),
                 error,
             };
-            format!("{:#}\n", recorder.to_har(&fixture, &masker))
+            let file = recorder.to_har(&fixture, &masker);
+            is_whole &= file.is_whole;
+            file.text
         };
         if let Some((id, writer)) = self.run {
             writer.finish(&recorded, har(None).as_bytes(), cx.denial().as_ref())?;
             envelope.meta.run_id = Some(id.as_str().to_owned());
         }
-        self.har.map_or(Ok(()), |mut draft| {
+        if let Some(mut draft) = self.har {
             draft.write(har(recorded.result.as_ref().ok()).as_bytes())?;
-            draft.commit()
-        })
+            draft.commit()?;
+        }
+        if !is_whole {
+            let (one, all) = (Recorder::MAX_BODY_BYTES as u64, Replay::MAX_BYTES);
+            envelope.meta.warnings.push(format!(
+                "the recording is not whole: it holds at most {} of a body, and {} in all",
+                text::size(one),
+                text::size(all)
+            ));
+        }
+        Ok(())
     }
 }

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::record::{self, Exchange};
+use super::File;
+use super::record::Exchange;
 use crate::Redactor;
 use crate::secrets::{MASK, is_secret_name};
 use crate::web::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode};
@@ -85,9 +86,9 @@ impl Observed {
         Some(exchange)
     }
 
-    /// A HAR of `traffic`, with secrets and credential headers masked.
-    pub fn to_har(traffic: Vec<Self>, redactor: &Redactor) -> Value {
+    /// The text of a HAR of `traffic`, with secrets and credential headers masked.
+    pub fn to_har(traffic: Vec<Self>, redactor: &Redactor) -> String {
         let exchanges = traffic.into_iter().filter_map(Self::into_exchange);
-        record::log(exchanges.map(|exchange| exchange.entry(&redactor.masker)).collect())
+        File::new(exchanges.map(|exchange| exchange.entry(&redactor.masker)).collect(), None).text
     }
 }

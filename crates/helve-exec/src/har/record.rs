@@ -1,6 +1,7 @@
 //! Recording traffic as it passes. A request is noted before it is sent, so a
 //! call that fails or times out still shows what it tried.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -15,16 +16,16 @@ use helve_core::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Direction, Fixture, Frame, Observed, Pair};
+use super::file::LEFT_OUT;
+use super::{Direction, File, Fixture, Frame, Observed, Pair, Replay};
 use crate::secrets::{MASK, Masker};
-
-/// A longer body, as a download can have, is left out of the recording.
-const MAX_BODY_BYTES: usize = 128 << 20;
 
 /// A transport that remembers what another one carries.
 pub(crate) struct Recorder {
     inner: Arc<dyn Transport>,
     exchanges: Mutex<Vec<Shared>>,
+    /// The bytes of bodies that may still be held.
+    room: Arc<AtomicUsize>,
 }
 
 #[derive(Clone)]
@@ -38,6 +39,7 @@ pub(super) struct Exchange {
     pub(super) waited: Duration,
     pub(super) took: Duration,
     pub(super) answer: Option<(StatusCode, HeaderMap)>,
+    /// Shorter than `size` if it was left out.
     pub(super) body: Vec<u8>,
     pub(super) size: usize,
     /// Whether the body was read to its end.
@@ -59,21 +61,28 @@ impl Shared {
         exchange.took = exchange.waited;
     }
 
-    fn received(&self, chunk: &[u8]) {
+    fn received(&self, chunk: &[u8], room: &AtomicUsize) {
         let mut exchange = self.lock();
         exchange.took = exchange.began.elapsed();
+        let is_kept = exchange.body.len() == exchange.size;
         exchange.size += chunk.len();
-        match exchange.size {
-            ..=MAX_BODY_BYTES => exchange.body.extend_from_slice(chunk),
-            _ => exchange.body = Vec::new(),
+        let take_room = || room.try_update(Relaxed, Relaxed, |room| room.checked_sub(chunk.len()));
+        if is_kept && exchange.size <= Recorder::MAX_BODY_BYTES && take_room().is_ok() {
+            exchange.body.extend_from_slice(chunk);
+        } else {
+            room.fetch_add(std::mem::take(&mut exchange.body).len(), Relaxed);
         }
     }
 }
 
 impl Recorder {
+    /// A longer body, as a download can have, is left out of the recording.
+    pub(crate) const MAX_BODY_BYTES: usize = 128 << 20;
+
     /// Records what `inner` carries.
     pub(crate) fn new(inner: Arc<dyn Transport>) -> Self {
-        Self { inner, exchanges: Mutex::default() }
+        let room = Arc::new(AtomicUsize::new(Replay::MAX_BYTES as usize));
+        Self { inner, exchanges: Mutex::default(), room }
     }
 
     fn exchanges(&self) -> MutexGuard<'_, Vec<Shared>> {
@@ -87,18 +96,11 @@ impl Recorder {
     }
 
     /// The HAR of everything so far, with secrets and credential headers masked.
-    pub(crate) fn to_har(&self, fixture: &Fixture, masker: &Masker) -> Value {
-        let entries: Vec<_> =
+    pub(crate) fn to_har(&self, fixture: &Fixture, masker: &Masker) -> File {
+        let entries =
             self.exchanges().iter().map(|exchange| exchange.lock().entry(masker)).collect();
-        let mut har = log(entries);
-        har["log"]["_helve"] = json!(fixture);
-        har
+        File::new(entries, Some(fixture))
     }
-}
-
-pub(super) fn log(entries: Vec<Value>) -> Value {
-    let creator = json!({ "name": "helve", "version": env!("CARGO_PKG_VERSION") });
-    json!({ "log": { "version": "1.2", "creator": creator, "entries": entries } })
 }
 
 fn pairs(headers: &HeaderMap) -> Vec<Pair> {
@@ -201,7 +203,7 @@ impl Exchange {
             .map(|(_, name)| name.contains("utf-8"));
         let body = masker.bytes(&self.body);
         match std::str::from_utf8(&body) {
-            _ if self.size > MAX_BODY_BYTES => content["comment"] = json!("too large to record"),
+            _ if self.body.len() < self.size => content["comment"] = json!(LEFT_OUT),
             Ok(text) if charset != Some(false) => content["text"] = json!(text),
             _ => {
                 content["text"] = json!(BASE64_STANDARD.encode(&body));
@@ -237,10 +239,11 @@ impl Transport for Recorder {
         let Response { status, headers, mut body } =
             sent.inspect_err(|error| exchange.lock().may_have_arrived = error.outcome_ambiguous)?;
         exchange.answered(status, headers.clone());
+        let room = Arc::clone(&self.room);
         let tapped = stream::poll_fn(move |task| {
             let next = std::task::ready!(body.poll_next_unpin(task));
             match &next {
-                Some(Ok(chunk)) => exchange.received(chunk),
+                Some(Ok(chunk)) => exchange.received(chunk, &room),
                 Some(Err(_)) => {}
                 None => exchange.lock().is_whole = true,
             }

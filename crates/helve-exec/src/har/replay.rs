@@ -1,7 +1,9 @@
 //! Answering from a recording. Nothing here can open a socket or look up a name.
 
+mod place;
+
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 
 use crate::AddressGuard;
 use crate::web::{
@@ -18,6 +20,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::{Position, form_urlencoded};
 
+use self::place::Place;
 use super::{Direction, Fixture, Frame, Pair};
 use crate::secrets::MASK;
 
@@ -90,7 +93,7 @@ struct Content {
 pub struct Replay {
     name: String,
     /// By method and URL without its query.
-    entries: HashMap<String, Vec<(Query, Entry)>>,
+    entries: HashMap<String, Place>,
     fixture: Option<Fixture>,
 }
 
@@ -176,6 +179,7 @@ impl Replay {
             let (place, query) = key(&entry.request.method, &url);
             entries.entry(place).or_default().push((query, entry));
         }
+        let entries = entries.into_iter().map(|(place, all)| (place, Place::new(all))).collect();
         Ok(Self { name: name.to_owned(), entries, fixture })
     }
 
@@ -193,23 +197,18 @@ impl Replay {
                 .find(|(recorded, _)| fits(recorded, &place))
                 .map(|(_, entries)| entries)
         };
-        let here = self.entries.get(&place).or_else(masked).map(Vec::as_slice).unwrap_or_default();
-        let alike =
-            here.iter().filter(|(q, entry)| same_query(q, &query) && entry.request.has_body(&body));
-        let mut alike = alike.map(|(_, entry)| entry);
-        let next = alike.clone().find(|entry| !entry.was_used.swap(true, Relaxed));
-        next.or_else(|| alike.next_back()).ok_or_else(|| {
+        let here = self.entries.get(&place).or_else(masked);
+        here.and_then(|here| here.take(&query, &body)).ok_or_else(|| {
             let query = request.url.query().map(|query| format!("?{query}")).unwrap_or_default();
             let with = if body.is_empty() {
                 String::new()
             } else {
                 format!(" with the body {}", excerpt(&body, 300))
             };
-            let advice = match here.first() {
-                Some((_, near)) => format!(
-                    "It has {} with another query or body. Record again with --har.",
-                    near.request.url
-                ),
+            let advice = match here.and_then(Place::first_url) {
+                Some(near) => {
+                    format!("It has {near} with another query or body. Record again with --har.")
+                }
                 None => "Record again with --har.".to_owned(),
             };
             Error::new(
