@@ -9,7 +9,7 @@ mod layout;
 use std::panic::{self, AssertUnwindSafe};
 
 use helve_core::{Code, Error, Result};
-use pdf_extract::Document;
+use pdf_extract::{Document, Object, ObjectId, dictionary};
 use serde::{Deserialize, Serialize};
 
 use self::layout::Layout;
@@ -30,12 +30,15 @@ pub struct Pages {
 
 /// Decodes pages `first` to `last`, counted from 1, or to the end if that is sooner.
 pub fn pages(bytes: &[u8], first: u32, last: u32) -> Result<Pages> {
-    let (document, total) = contained(|| open(bytes)).unwrap_or_else(|| Err(damaged()))?;
+    let (mut document, ids) = contained(|| open(bytes)).unwrap_or_else(|| Err(damaged()))?;
+    let total = u32::try_from(ids.len()).unwrap_or(u32::MAX);
     if first == 0 || first > last.min(total) {
         let message = format!("there are no pages {first} to {last}: the page count is {total}");
         return Err(Error::invalid_input(message));
     }
-    let decoded: Vec<_> = (first..=last.min(total)).map(|page| text(&document, page)).collect();
+    let decoded: Vec<_> = (first..=last.min(total))
+        .map(|page| text(&mut document, page, ids[page as usize - 1]))
+        .collect();
     if decoded.iter().all(Option::is_none) {
         return Err(invalid("none of the requested pages of the PDF could be decoded"));
     }
@@ -47,23 +50,32 @@ pub fn pages(bytes: &[u8], first: u32, last: u32) -> Result<Pages> {
     Ok(Pages { total, first, title: contained(|| title(&document)).flatten(), texts })
 }
 
-/// The document and its page count.
-fn open(bytes: &[u8]) -> Result<(Document, u32)> {
+/// The document and its pages.
+fn open(bytes: &[u8]) -> Result<(Document, Vec<ObjectId>)> {
     // Loading already tries the empty password, as a viewer does.
     let document = Document::load_mem(bytes)
         .map_err(|error| invalid(format!("the PDF cannot be read: {error}")))?;
     if document.is_encrypted() {
         return Err(invalid("the PDF is encrypted and needs a password"));
     }
-    let total = document.get_pages().into_keys().next_back().ok_or_else(damaged)?;
-    Ok((document, total))
+    let ids: Vec<_> = document.page_iter().collect();
+    if ids.is_empty() { Err(damaged()) } else { Ok((document, ids)) }
+}
+
+/// Makes `page` the document's only one, since the decoder lists them all to find each.
+/// What it inherits still comes from its own `Parent`.
+fn single_out(document: &mut Document, page: ObjectId) -> Option<()> {
+    let tree = document.add_object(dictionary! { "Kids" => vec![Object::from(page)] });
+    document.catalog_mut().ok()?.set("Pages", tree);
+    Some(())
 }
 
 /// `None` if decoding failed before anything was read.
-fn text(document: &Document, page: u32) -> Option<String> {
+fn text(document: &mut Document, page: u32, id: ObjectId) -> Option<String> {
+    contained(|| single_out(document, id)).flatten()?;
     let mut layout = Layout::default();
-    let outcome = contained(|| pdf_extract::output_doc_page(document, &mut layout, page));
-    let fields = contained(|| form::filled(document, page)).unwrap_or_default().join("\n");
+    let outcome = contained(|| pdf_extract::output_doc_page(document, &mut layout, 1));
+    let fields = contained(|| form::filled(document, id)).unwrap_or_default().join("\n");
     let mut blocks = [layout.text, String::new(), fields].map(|mut text| {
         text.retain(|character| !character.is_control() || character.is_whitespace());
         text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
@@ -82,7 +94,7 @@ fn title(document: &Document) -> Option<String> {
     form::text(info.get_deref(b"Title", document).ok()?)
 }
 
-/// `None` if `work` panicked. The document is only read, so none can leave it broken.
+/// `None` if `work` panicked. The decoder only reads the document, so it cannot leave it broken.
 fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).ok()
 }
@@ -97,9 +109,7 @@ fn invalid(message: impl Into<String>) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use pdf_extract::{
-        Dictionary, EncryptionState, EncryptionVersion, Object, Permissions, Stream, dictionary,
-    };
+    use pdf_extract::{Dictionary, EncryptionState, EncryptionVersion, Permissions, Stream};
 
     use super::*;
 

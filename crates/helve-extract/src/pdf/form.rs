@@ -1,6 +1,6 @@
 //! The values of form fields, which are not among what a page draws.
 
-use pdf_extract::{Dictionary, Document, Object};
+use pdf_extract::{Dictionary, Document, Object, ObjectId};
 
 use crate::one_line;
 
@@ -11,9 +11,8 @@ const MAX_ANCESTORS: usize = 32;
 const PASSWORD: i64 = 1 << 13;
 
 /// A `name: value` line for each filled text or choice field on `page`.
-pub(super) fn filled(document: &Document, page: u32) -> Vec<String> {
-    let id = document.get_pages().get(&page).copied();
-    let widgets = id.and_then(|id| document.get_page_annotations(id).ok()).unwrap_or_default();
+pub(super) fn filled(document: &Document, page: ObjectId) -> Vec<String> {
+    let widgets = document.get_page_annotations(page).unwrap_or_default();
     widgets.into_iter().filter_map(|widget| line(document, widget)).collect()
 }
 
