@@ -229,7 +229,7 @@ pub(crate) fn check_value(param: &Param, value: &Value, places: &Places<'_>) -> 
     json::rows(value).iter().try_for_each(|value| {
         check_choice(rules, value)?;
         match (value.as_str(), value.as_f64()) {
-            (Some(_), _) if param.verbatim => Ok(()),
+            (Some(text), _) if param.verbatim => check_length(rules, text),
             (Some(text), _) => check_text(rules, text, places),
             (_, Some(number)) => check_range(rules, number),
             _ => Ok(()),
@@ -271,19 +271,24 @@ fn matches(source: &str, text: &str) -> std::result::Result<bool, String> {
     pattern(source).map_err(|e| unchecked(&e))?.is_match(text).map_err(|e| unchecked(&e))
 }
 
+fn check_length(rules: &Rules, text: &str) -> Complaint {
+    let length = || text.chars().count() as u64;
+    if let Some(least) = rules.min_length {
+        require(length() >= least, || format!("must have at least {least} characters"))?;
+    }
+    if let Some(most) = rules.max_length {
+        require(length() <= most, || format!("must have at most {most} characters"))?;
+    }
+    Ok(())
+}
+
 fn check_text(rules: &Rules, text: &str, places: &Places<'_>) -> Complaint {
     if let Some(control) =
         text.chars().find(|c| c.is_ascii_control() && !matches!(c, '\t' | '\n' | '\r'))
     {
         return Err(format!("holds the control character U+{:04X}", u32::from(control)));
     }
-    let length = text.chars().count() as u64;
-    if let Some(least) = rules.min_length {
-        require(length >= least, || format!("must have at least {least} characters"))?;
-    }
-    if let Some(most) = rules.max_length {
-        require(length <= most, || format!("must have at most {most} characters"))?;
-    }
+    check_length(rules, text)?;
     if let Some(source) = &rules.pattern {
         require(matches(source, text)?, || format!("must match {source}"))?;
     }

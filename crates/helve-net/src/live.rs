@@ -180,10 +180,11 @@ pub(crate) fn failure(label: &str, error: reqwest::Error) -> Error {
         ));
     }
     let was_sent = !error.is_connect();
-    let mut failure = Error::new(
-        Code::NetworkError,
-        format!("{label} failed: {}", root_cause(&error.without_url())),
-    );
+    let cause = match error.is_connect() && error.is_timeout() {
+        true => format!("no connection was made within the time limit of {CONNECT_TIMEOUT:?}"),
+        false => root_cause(&error.without_url()),
+    };
+    let mut failure = Error::new(Code::NetworkError, format!("{label} failed: {cause}"));
     failure.outcome_ambiguous = was_sent;
     failure
 }

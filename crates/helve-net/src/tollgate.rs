@@ -82,7 +82,9 @@ async fn connect(fence: &Fence, name: &str, port: u16) -> Result<(TcpStream, IpA
         .boxed()
     });
     let connected = timeout(CONNECT_TIMEOUT, select_ok(attempts)).await;
-    let connected = connected.map_err(|_| failure("connect to", &"there was no answer"))?;
+    let connected = connected.map_err(|_| {
+        failure("connect to", &format!("there was no answer within {CONNECT_TIMEOUT:?}"))
+    })?;
     connected.map(|(first, _)| first).map_err(|error| failure("connect to", &error))
 }
 

@@ -26,6 +26,9 @@ const MAX_BYTES: u64 = 128 << 20;
 /// Of one YAML document, with its aliases expanded.
 const MAX_YAML_NODES: usize = 8_000_000;
 
+/// The parser's events that are kept for aliases to repeat, which are copied for each anchor above.
+const MAX_ANCHORED: usize = 1_000_000;
+
 /// Marks a reference from the web to a file, which is never followed.
 const LOCAL: &str = "local:";
 
@@ -111,19 +114,32 @@ impl Loader<'_> {
         self.document(&url).await
     }
 
+    /// Has an error with the code `too_large` name the limit, and not what was left of it.
+    fn explain(&self, mut error: Error, too_large: Code, url: &Url) -> Error {
+        if error.code == too_large && self.room < MAX_BYTES {
+            let (what, limit) = (shown(url), text::size(MAX_BYTES));
+            error.message =
+                format!("with {what}, the description is over the size limit of {limit}");
+        }
+        error
+    }
+
     async fn document(&mut self, url: &Url) -> Result<Value> {
         let (text, base) = match local_path(url) {
-            Some(path) => (
-                text::decode(&self.cx.read_file(&path, self.room).await?).into_owned(),
-                url.clone(),
-            ),
+            Some(path) => {
+                let bytes = self.cx.read_file(&path, self.room).await;
+                let bytes = bytes.map_err(|error| self.explain(error, Code::LimitExceeded, url))?;
+                (text::decode(&bytes).into_owned(), url.clone())
+            }
             None => {
                 let mut request = Request::new(Method::GET, url.clone());
                 request.set_header("accept", "application/json, application/yaml, */*;q=0.5")?;
                 if self.api.base_url.as_ref().is_some_and(|base| base.origin() == url.origin()) {
                     self.api.headers.set_as_headers(self.cx, &mut request)?;
                 }
-                let reply = self.cx.fetch(request, self.room).await?;
+                let reply = self.cx.fetch(request, self.room).await;
+                let reply =
+                    reply.map_err(|error| self.explain(error, Code::ResponseTooLarge, url))?;
                 (
                     charset::decode(&reply.body, reply.content_type(), Undeclared::Guess)
                         .into_owned(),
@@ -152,6 +168,9 @@ fn parse(text: &str, what: &str, warnings: &mut Vec<String>) -> Result<Value> {
         }
     }
     yaml(text, what, DuplicateKeyPolicy::Error).or_else(|repeated| {
+        if repeated.code == Code::LimitExceeded {
+            return Err(repeated);
+        }
         let document = yaml(text, what, DuplicateKeyPolicy::LastWins)?;
         warnings.push(format!("a key is repeated, and the last one counts: {repeated}"));
         Ok(document)
@@ -160,12 +179,18 @@ fn parse(text: &str, what: &str, warnings: &mut Vec<String>) -> Result<Value> {
 
 fn yaml(text: &str, what: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<Value> {
     let mut budget = Budget::default();
-    (budget.max_nodes, budget.max_events) = (MAX_YAML_NODES, 2 * MAX_YAML_NODES);
+    // A node is at most two events. The parser's own counts of aliases are far lower.
+    let events = 2 * MAX_YAML_NODES;
+    (budget.max_nodes, budget.max_merge_keys) = (MAX_YAML_NODES, MAX_YAML_NODES);
+    (budget.max_anchors, budget.max_aliases) = (MAX_YAML_NODES, MAX_YAML_NODES);
+    (budget.max_events, budget.max_recorded_anchor_events) = (events, MAX_ANCHORED);
     budget.max_total_scalar_bytes = MAX_BYTES as usize;
+    budget.max_recorded_anchor_bytes = MAX_BYTES as usize;
     budget.max_depth = json::MAX_DEPTH;
     budget.enforce_alias_anchor_ratio = false;
     let mut options = Options::default();
     options.budget = Some(budget);
+    options.alias_limits.max_total_replayed_events = events;
     options.duplicate_keys = duplicate_keys;
     options.strict_booleans = true;
     options.leading_zero_numbers_as_strings = true;
@@ -178,8 +203,11 @@ fn yaml(text: &str, what: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<Va
             Some(_) => Error::new(
                 Code::LimitExceeded,
                 format!(
-                    "{what} is over the limit of {MAX_YAML_NODES} YAML nodes or {} levels",
-                    json::MAX_DEPTH
+                    "{what} is over a limit: with aliases expanded it may have \
+                     {MAX_YAML_NODES} YAML nodes, about {MAX_ANCHORED} of them under anchors, \
+                     {} levels and {} of text",
+                    json::MAX_DEPTH,
+                    text::size(MAX_BYTES)
                 ),
             ),
             None => Error::invalid_input(format!(
@@ -220,4 +248,16 @@ fn spell_out(reference: &mut String, base: &Url, own: Option<&Url>) {
         },
     };
     *reference = format!("{url}#{pointer}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn aliases_count_only_as_the_nodes_that_they_stand_for() {
+        let text = format!("a: &a 1\nb: [{}]", "*a,".repeat(50_001));
+        let document = parse(&text, "api.yaml", &mut Vec::new()).unwrap();
+        assert_eq!(document["b"][50_000], 1);
+    }
 }

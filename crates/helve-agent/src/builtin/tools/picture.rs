@@ -4,13 +4,20 @@ use std::io::Cursor;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use helve_core::{Code, Effect, Error, Object, Result};
+use helve_core::{Code, Effect, Error, Object, Result, text};
 use helve_exec::{Cx, Handler, Operation};
+use image::error::LimitErrorKind;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits};
+use image::{
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits,
+};
 use serde_json::{Value, json};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Whatever size a small file claims.
+const MAX_DECODED_BYTES: u64 = 512 << 20;
+
 const MAX_SIDE: u32 = 2000;
 
 /// As base64, this many are 4,999,000.
@@ -38,8 +45,9 @@ fn encoded(picture: &DynamicImage, format: ImageFormat) -> ImageResult<(ImageFor
 fn prepare(bytes: Vec<u8>) -> ImageResult<Value> {
     let original = image::guess_format(&bytes)?;
     let mut decoder = ImageReader::with_format(Cursor::new(&bytes), original).into_decoder()?;
-    // The default is 512 MiB, whatever size a small file claims.
-    Limits::default().reserve(decoder.total_bytes())?;
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(MAX_DECODED_BYTES);
+    limits.reserve(decoder.total_bytes())?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
@@ -68,6 +76,15 @@ fn prepare(bytes: Vec<u8>) -> ImageResult<Value> {
     )
 }
 
+fn complaint(error: ImageError) -> String {
+    match error {
+        ImageError::Limits(limit) if limit.kind() == LimitErrorKind::InsufficientMemory => {
+            format!("decoded, it is over the size limit of {}", text::size(MAX_DECODED_BYTES))
+        }
+        other => other.to_string(),
+    }
+}
+
 #[async_trait]
 impl Handler for View {
     async fn run(&self, cx: &Cx, args: Object) -> Result<Value> {
@@ -76,8 +93,21 @@ impl Handler for View {
         let unreadable = |why: String| {
             Error::new(Code::InvalidContent, format!("{} cannot be shown: {why}", path.display()))
         };
-        let prepared =
-            tokio::task::spawn_blocking(|| prepare(bytes).map_err(|error| error.to_string())).await;
+        let prepared = tokio::task::spawn_blocking(|| prepare(bytes).map_err(complaint)).await;
         prepared.unwrap_or_else(|_| Err("it is damaged".to_owned())).map_err(unreadable)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_file_that_claims_too_much_names_the_limit() {
+        let (_, mut bitmap) = encoded(&DynamicImage::new_rgb8(1, 1), ImageFormat::Bmp).unwrap();
+        // Its width and its height.
+        bitmap[18..26].copy_from_slice(&[20_000_u32.to_le_bytes(); 2].concat());
+        let said = complaint(prepare(bitmap).unwrap_err());
+        assert_eq!(said, "decoded, it is over the size limit of 512 MiB");
     }
 }
