@@ -312,16 +312,26 @@ impl Page<'_> {
                 .with(|tab| tab.refusal.take())?
                 .unwrap_or_else(|| self.failure(&mark, url.as_str(), said)));
         }
-        self.complete(&mark, url.as_str(), stage).await
+        // The browser has accepted the new page. Loading that stops before that page shows is an
+        // earlier one's, such as the blank page of a new tab, so it gets a page's whole time.
+        self.complete(&mark, url.as_str(), stage, LOAD_TIME).await
     }
 
-    async fn complete(&self, mark: &Mark, url: &str, stage: Stage) -> Result<Option<u16>> {
+    /// `grace` is how long the new page may take to show once loading has stopped.
+    async fn complete(
+        &self,
+        mark: &Mark,
+        url: &str,
+        stage: Stage,
+        grace: Duration,
+    ) -> Result<Option<u16>> {
         let has_ended =
             |tab: &mut Tab| tab.moves != mark.moves || (tab.loads != mark.loads && !tab.is_loading);
         self.await_server(url, self.until(|tab| has_ended(tab).then_some(()))).await?;
         // A cached page of another site is announced only after its loading has stopped.
         let is_decided = |tab: &mut Tab| tab.moves != mark.moves || tab.refusal.is_some();
-        let _ = timeout(SEQUEL_TIME, self.until(|tab| is_decided(tab).then_some(()))).await;
+        let grace = grace.min(self.visit.time_left());
+        let _ = timeout(grace, self.until(|tab| is_decided(tab).then_some(()))).await;
         self.arrive_at(mark, stage).await?;
         self.check_arrival(mark)?;
         if self.with(|tab| tab.moves == mark.moves && tab.url != url)? {
@@ -358,6 +368,6 @@ impl Page<'_> {
             _ => self.send("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })),
         };
         self.unless_gone(&mark, asked).await?;
-        self.complete(&mark, url, stage).await
+        self.complete(&mark, url, stage, SEQUEL_TIME).await
     }
 }
