@@ -108,10 +108,10 @@ impl Template {
     }
 
     fn parse(text: &str, at: Position, reader: &Reader) -> Result<Self> {
-        let mut parts = Vec::new();
+        let (mut parts, misses) = (Vec::new(), scan::Misses::default());
         let mut rest = text;
         while let Some((before, inside)) = rest.split_once("${{") {
-            let Some(end) = scan::hole_end(inside) else {
+            let Some(end) = scan::hole_end(inside, &misses) else {
                 reader.object(at, "`${{` is never closed by `}}`".to_owned())?;
                 break;
             };
@@ -201,6 +201,15 @@ mod tests {
         );
         assert_eq!(outline("${{ a / 2 }} / ${{ b }}"), ["<a / 2>", " / ", "<b>"]);
         assert_eq!(outline("${{ open"), ["${{ open"]);
+    }
+
+    #[test]
+    fn a_file_full_of_broken_holes_is_read_to_its_end() {
+        for inside in ["{=/[", "/[", "{", "/*", "//"] {
+            let parts = outline(&format!("${{{{{inside}}}}}").repeat(28_000));
+            assert_eq!(parts, vec![format!("<{inside}>"); 28_000]);
+        }
+        assert_eq!(outline("${{ /[ }}${{ '}}' }}"), ["</[>", "<'}}'>"]);
     }
 
     proptest! {

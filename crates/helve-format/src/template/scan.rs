@@ -1,19 +1,40 @@
 //! Just enough of JavaScript's lexical grammar to tell punctuation that belongs to
 //! an expression from the same characters inside its strings, regexes and comments.
 
+use std::cell::Cell;
+
+/// Counts the searches in one text that found no end. Each may read all the rest of it, so
+/// after a few no more are made, and the time stays linear however broken the text is.
+#[derive(Default)]
+pub(super) struct Misses(Cell<u8>);
+
+impl Misses {
+    const MAX: u8 = 32;
+
+    fn search(&self, find: impl FnOnce() -> Option<usize>) -> Option<usize> {
+        let found = (self.0.get() < Self::MAX).then(find)?;
+        self.0.set(self.0.get() + u8::from(found.is_none()));
+        found
+    }
+}
+
 /// Yields the offset, byte and bracket depth of each byte that is code.
 /// A bracket has the depth outside it.
-fn code(source: &str) -> impl Iterator<Item = (usize, u8, usize)> {
+fn code(source: &str, misses: &Misses) -> impl Iterator<Item = (usize, u8, usize)> {
     let bytes = source.as_bytes();
     let (mut at, mut depth) = (0, 0usize);
     std::iter::from_fn(move || {
         loop {
             let byte = *bytes.get(at)?;
             let skipped = match (byte, bytes.get(at + 1)) {
-                (b'\'' | b'"' | b'`', _) => string_end(bytes, at),
-                (b'/', Some(b'/')) => source[at..].find('\n').map(|end| at + end),
-                (b'/', Some(b'*')) => source[at + 2..].find("*/").map(|end| at + end + 4),
-                (b'/', _) if expects_operand(&source[..at]) => regex_end(bytes, at),
+                (b'\'' | b'"' | b'`', _) => misses.search(|| string_end(bytes, at)),
+                (b'/', Some(b'/')) => misses.search(|| source[at..].find('\n')).map(|end| at + end),
+                (b'/', Some(b'*')) => {
+                    misses.search(|| source[at + 2..].find("*/")).map(|end| at + end + 4)
+                }
+                (b'/', _) if expects_operand(&source[..at]) => {
+                    misses.search(|| regex_end(bytes, at))
+                }
                 _ => None,
             };
             if let Some(end) = skipped {
@@ -62,9 +83,9 @@ fn expects_operand(before: &str) -> bool {
 }
 
 /// Where the `}}` that closes a hole starts, given the text after its `${{`.
-pub(super) fn hole_end(inside: &str) -> Option<usize> {
+pub(super) fn hole_end(inside: &str, misses: &Misses) -> Option<usize> {
     let mut braces = 0usize;
-    let closing = code(inside).find(|&(at, byte, _)| match byte {
+    let is_end = |&(at, byte, _): &(usize, u8, usize)| match byte {
         b'{' => {
             braces += 1;
             false
@@ -74,15 +95,16 @@ pub(super) fn hole_end(inside: &str) -> Option<usize> {
             false
         }
         _ => inside.as_bytes()[at..].starts_with(b"}}"),
-    });
+    };
+    let closing = misses.search(|| code(inside, misses).find(is_end).map(|(at, ..)| at));
     // A broken expression still ends somewhere, and then fails on its own.
-    closing.map(|(at, ..)| at).or_else(|| inside.find("}}"))
+    closing.or_else(|| inside.find("}}"))
 }
 
 /// Where the first `}` is that `text` did not itself open.
 pub(crate) fn closing(text: &str) -> Option<usize> {
-    let mut open = 0usize;
-    let closing = code(text).find(|(_, byte, _)| {
+    let (mut open, misses) = (0usize, Misses::default());
+    let closing = code(text, &misses).find(|(_, byte, _)| {
         open += usize::from(*byte == b'{');
         *byte == b'}' && open.checked_sub(1).map(|left| open = left).is_none()
     });
@@ -91,11 +113,11 @@ pub(crate) fn closing(text: &str) -> Option<usize> {
 
 /// Splits at each lone `separator` outside all brackets. A doubled one is an operator.
 pub(super) fn split(source: &str, separator: u8) -> Vec<&str> {
-    let bytes = source.as_bytes();
+    let (bytes, misses) = (source.as_bytes(), Misses::default());
     let is_lone =
         |at: usize| bytes.get(at + 1) != Some(&separator) && bytes[..at].last() != Some(&separator);
-    let cuts =
-        code(source).filter(|&(at, byte, depth)| byte == separator && depth == 0 && is_lone(at));
+    let cuts = code(source, &misses)
+        .filter(|&(at, byte, depth)| byte == separator && depth == 0 && is_lone(at));
     let mut start = 0;
     let ends = cuts.map(|(at, ..)| at).chain([source.len()]);
     ends.map(|end| source[std::mem::replace(&mut start, end + 1)..end].trim()).collect()
