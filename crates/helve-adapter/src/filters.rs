@@ -12,7 +12,7 @@ use unicode_normalization::char::is_combining_mark;
 use url::Url;
 
 use crate::run::Run;
-use crate::value::{self, Val};
+use crate::value::{self, MAX_BUILT_BYTES, Val};
 
 /// What `encodeURIComponent` escapes.
 const URI_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
@@ -38,7 +38,7 @@ pub(crate) fn apply<'a>(
     let math = |operation: fn(f64) -> f64| Val::number(operation(input.to_number().unwrap_or(0.0)));
     let text = || input.text();
 
-    Ok(match (name, input.as_list()) {
+    bounded(match (name, input.as_list()) {
         (FilterName::Default, _)
             if input.is_absent() || input.as_json().is_some_and(|value| value == "") =>
         {
@@ -52,7 +52,7 @@ pub(crate) fn apply<'a>(
         (FilterName::Default | FilterName::First | FilterName::Last | FilterName::Unique, _) => {
             input
         }
-        (FilterName::Join, Some(items)) => value::join(items, &text_arg(0, ", ")).into(),
+        (FilterName::Join, Some(items)) => join(items, &text_arg(0, ", "))?.into(),
         (FilterName::Length, Some(items)) => items.len().into(),
         (FilterName::Reverse, Some(items)) => items.iter().rev().cloned().collect::<Value>().into(),
         (FilterName::Join | FilterName::Str, _) => text().into(),
@@ -71,7 +71,7 @@ pub(crate) fn apply<'a>(
         }
         (FilterName::Truncate, _) => truncate(&text(), int_arg(0).unwrap_or(100)).into(),
         (FilterName::Slice, _) => slice(&text(), int_arg(0).unwrap_or(0), int_arg(1)).into(),
-        (FilterName::Split, _) => split(&text(), &text_arg(0, ",")).into(),
+        (FilterName::Split, _) => split(&text(), &text_arg(0, ","))?.into(),
         (FilterName::Replace, _) => {
             run.replace(&text(), &text_arg(0, ""), "g", &text_arg(1, ""))?.into()
         }
@@ -104,6 +104,17 @@ pub(crate) fn apply<'a>(
     })
 }
 
+/// Filters can multiply a text's size, one after another.
+fn bounded(output: Val<'_>) -> Result<Val<'_>> {
+    let size = output.as_json().and_then(Value::as_str).map_or(0, str::len);
+    (size <= MAX_BUILT_BYTES).then_some(output).ok_or_else(value::too_large)
+}
+
+fn join(items: &[Value], separator: &str) -> Result<String> {
+    let fits = separator.len().saturating_mul(items.len()) <= MAX_BUILT_BYTES;
+    fits.then(|| value::join(items, separator)).ok_or_else(value::too_large)
+}
+
 /// Lists and objects are never equal to one another, as in a JavaScript `Set`.
 fn unique(items: &[Value]) -> Value {
     let mut seen = HashSet::new();
@@ -134,11 +145,10 @@ fn slice(text: &str, start: i64, end: Option<i64>) -> String {
     )
 }
 
-fn split(text: &str, separator: &str) -> Value {
-    match separator {
-        "" => text.chars().map(String::from).collect(),
-        _ => text.split(separator).collect(),
-    }
+fn split(text: &str, separator: &str) -> Result<Value> {
+    let pieces = text.split(separator).filter(|piece| !(separator.is_empty() && piece.is_empty()));
+    let fits = pieces.clone().nth(MAX_BUILT_BYTES / size_of::<Value>()).is_none();
+    fits.then(|| pieces.collect()).ok_or_else(value::too_large)
 }
 
 /// The last segment of a URL's path, or of the text if it is no URL.
@@ -193,6 +203,21 @@ mod tests {
         assert_eq!(truncate("a😀b", 4), "a😀b");
         assert_eq!(slice("a😀b", -3, Some(-1)), "😀");
         assert_eq!(slice("abc", 2, Some(1)), "");
+    }
+
+    #[test]
+    fn no_filter_builds_past_the_size_limit() {
+        let pieces = split("a😀", "").unwrap();
+        assert_eq!(join(pieces.as_array().unwrap(), "--").unwrap(), "a--😀");
+        assert_eq!(split(",a", ",").unwrap(), serde_json::json!(["", "a"]));
+
+        let long = "a".repeat(MAX_BUILT_BYTES + 1);
+        let errors = [
+            join(&vec![Value::Null; 1 << 20], &long[..1 << 20]).unwrap_err(),
+            split(&long, "").unwrap_err(),
+            bounded(long.into()).unwrap_err(),
+        ];
+        assert_eq!(errors.map(|error| error.code), [helve_core::Code::LimitExceeded; 3]);
     }
 
     proptest! {
