@@ -302,7 +302,11 @@ fn canonical(host: &str) -> Option<Place<'_>> {
 }
 
 pub(super) fn is_domain(name: &str) -> bool {
-    name.trim().parse::<IpNet>().is_ok() || canonical(name.trim()).is_some()
+    let name = name.trim();
+    // A range with a mistake in it would otherwise pass for the URL of one address.
+    let is_range = name.split_once('/').is_some_and(|(_, bits)| bits.starts_with(char::is_numeric));
+    name.parse::<IpNet>().is_ok()
+        || canonical(name).is_some_and(|place| !is_range || matches!(place, Place::Name(_)))
 }
 
 /// A domain covers its subdomains, and a range its addresses.

@@ -171,3 +171,10 @@ proptest! {
         prop_assert_eq!(ruling.id.filter(|_| ruling.decision == Decision::Deny), model(&files, &call));
     }
 }
+
+#[test]
+fn a_mistaken_range_is_not_one_address() {
+    assert_eq!(["10.0.0.0/33", "10.0.0/8", "10.0.0.0/8,"].map(is_domain), [false; 3]);
+    let fine = ["10.0.0.0/8", "10.0.0.7/", "http://10.0.0.7/8", "a.test/8"];
+    assert_eq!(fine.map(is_domain), [true; 4]);
+}
