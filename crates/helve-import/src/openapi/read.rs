@@ -22,6 +22,9 @@ use crate::names::Names;
 use crate::schema::{Fault, Schemas, brief, items, members};
 use crate::store::Derived;
 
+/// Of a URL that has variables, as they are filled in.
+const MAX_SERVER_BYTES: usize = 8192;
+
 const METHODS: [(&str, Effect); 9] = [
     ("get", Effect::Read),
     ("head", Effect::Read),
@@ -211,7 +214,13 @@ impl<'a> Description<'a> {
                     }
                     None => word(&variable["default"]),
                 };
-                url = url.replace(&format!("{{{name}}}"), &value);
+                // A value may name later variables, each of which multiplies its size.
+                let hole = format!("{{{name}}}");
+                let added = url.matches(&hole).count().saturating_mul(value.len());
+                if url.len().saturating_add(added) > MAX_SERVER_BYTES {
+                    return Err(format!("its server's URL is over {MAX_SERVER_BYTES} bytes"));
+                }
+                url = url.replace(&hole, &value);
             }
         }
         let parsed = Url::options().base_url(web_location).parse(&url).ok();
@@ -326,5 +335,40 @@ impl<'a> Description<'a> {
             contract,
             Endpoint { method, server, path, parameters, body, accept, security, is_at_home },
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The hosts of the operations, and what was skipped, when each of `count` variables
+    /// stands for the next one twice.
+    fn doubled(count: usize) -> (Vec<String>, Vec<String>) {
+        let location = "https://a.test/api.json";
+        let api = json!({ "location": location, "server_variables": {}, "headers": [] });
+        let default =
+            |left| if left == 0 { "a".to_owned() } else { format!("{{{}}}", left - 1).repeat(2) };
+        let variable = |left: usize| (left.to_string(), json!({ "default": default(left) }));
+        let variables: Value = (0..=count).rev().map(variable).collect();
+        let root = json!({
+            "openapi": "3.1.0",
+            "servers": [{ "url": format!("https://{{{count}}}.test"), "variables": variables }],
+            "paths": { "/a": { "get": {} } },
+        });
+        let documents = Object::from_iter([(location.to_owned(), root)]);
+        let (derived, _) = operations(&serde_json::from_value(api).unwrap(), "api", &documents);
+        (
+            derived.rows.into_iter().map(|(contract, _)| contract.login.host).collect(),
+            derived.skipped,
+        )
+    }
+
+    #[test]
+    fn server_variables_cannot_multiply_without_end() {
+        assert_eq!(doubled(2).0, ["aaaa.test"]);
+        assert_eq!(doubled(64).1, ["skipped GET /a: its server's URL is over 8192 bytes"]);
     }
 }
