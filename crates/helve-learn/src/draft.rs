@@ -352,6 +352,20 @@ mod tests {
     }
 
     #[test]
+    fn an_empty_object_is_sent_as_it_was() {
+        let (url, body) = ("https://shop.example/trees", json!({ "text": "{}" }));
+        let all = drafts(json!({ "method": "POST", "url": url, "postData": body }));
+        assert!(all[0].text.contains("      method: POST\n      body: {}\n"), "{}", all[0].text);
+    }
+
+    #[test]
+    fn a_host_is_never_a_template() {
+        let all = drafts(json!({ "method": "GET", "url": "https://a${{now}}.example/trees" }));
+        let wanted = "url: https://a${{ '$' }}{{now}}.example/trees\n";
+        assert!(all[0].text.contains(wanted), "{}", all[0].text);
+    }
+
+    #[test]
     fn only_requests_of_the_web_are_learned() {
         let count = |url| drafts(json!({ "method": "GET", "url": url })).len();
         assert_eq!(["https://shop.example/trees", "httpx:", "httpx://a/b"].map(count), [1, 0, 0]);

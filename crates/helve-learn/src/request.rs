@@ -109,7 +109,8 @@ impl Maker<'_> {
 
     fn url(&mut self) -> String {
         let Endpoint { model, samples, .. } = self.endpoint;
-        let (segments, mut url) = (model.segments(), model.url.origin().ascii_serialization());
+        let (segments, mut url) =
+            (model.segments(), literal(&model.url.origin().ascii_serialization()));
         for (at, segment) in segments.iter().enumerate() {
             let (own, end) = stem(segment);
             let varies = samples.iter().any(|it| it.segments()[at] != *segment);

@@ -105,7 +105,10 @@ pub(crate) fn slots(exchange: &Exchange) -> Vec<(Slot, Value)> {
             None => all.push((slot, value.into())),
         }
     }
-    if let Body::Json(body) = &exchange.body {
+    // The body itself is no slot, even when it is empty.
+    if let Body::Json(body) = &exchange.body
+        && body.as_object().is_some_and(|fields| !fields.is_empty())
+    {
         leaves(body, &mut Vec::new(), &mut all);
     }
     all
