@@ -161,7 +161,16 @@ impl Client {
         if !reply.status.is_success() {
             return Err(refusal(&request, &mut reply).await);
         }
-        let reader = &mut *provider.protocol.reader();
+        Ok(Response { origin, ..self.receive(reply, report).await? })
+    }
+
+    /// The response in a successful reply, which does not yet say whose it is.
+    pub async fn receive(
+        &self,
+        reply: web::Response,
+        report: &(dyn Fn(Progress<'_>) + Sync),
+    ) -> Result<Response, Fault> {
+        let reader = &mut *self.settings.provider.protocol.reader();
         let kind = reply.headers.get("content-type").map(|it| it.as_bytes()).unwrap_or_default();
         let has_said = AtomicBool::new(false);
         let report = &|progress: Progress<'_>| {
@@ -172,7 +181,6 @@ impl Client {
             true => self.read_whole(reply, reader, report).await?,
             false => self.read(reply, reader, report).await?,
         };
-        response.origin = origin;
         // llama.cpp calls a response complete that it has cut short.
         let is_cut = self
             .settings

@@ -11,7 +11,7 @@ mod fault;
 mod protocol;
 mod provider;
 mod roster;
-mod sse;
+pub mod sse;
 
 pub use client::{Client, Progress, Settings};
 pub use conversation::{

@@ -4,7 +4,7 @@
 
 /// Takes bytes in pieces of any size.
 #[derive(Debug, Default)]
-pub(crate) struct Parser {
+pub struct Parser {
     line: Vec<u8>,
     data: Option<String>,
     is_after_return: bool,
@@ -12,7 +12,7 @@ pub(crate) struct Parser {
 
 impl Parser {
     /// The data of each event that `bytes` complete.
-    pub(crate) fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
         let mut events = Vec::new();
         for piece in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
             let was_after_return =
@@ -30,7 +30,7 @@ impl Parser {
     }
 
     /// The data of a last event that no blank line has followed.
-    pub(crate) fn finish(&mut self) -> Option<String> {
+    pub fn finish(&mut self) -> Option<String> {
         self.end_line().or_else(|| self.data.take())
     }
 
