@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_core::{Envelope, Error, Result};
+use helve_core::{Envelope, Result};
 use helve_sys::Environment;
 
 use crate::policy::Policy;
@@ -24,8 +24,8 @@ impl Embedded {
         if env.user_home().is_none() {
             env.set("HELVE_HOME", ".helve".to_owned());
         }
-        let working_dir = std::env::current_dir()
-            .map_err(|error| Error::config(format!("the working folder is unusable: {error}")))?;
+        // Most calls need none, so one that has been deleted fails only those that do.
+        let working_dir = std::env::current_dir().unwrap_or_else(|_| ".".into());
         let transport = Arc::new(transport(&env));
         let host = Host::new(env, working_dir)?;
         let caller = Caller::under(Policy::without_rules(&host), "library");

@@ -16,6 +16,7 @@
 //! }
 //! ```
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -23,16 +24,27 @@ use serde_json::Value;
 use crate::{Definition, Fault};
 
 /// Who is calling. It comes from the application, never from arguments or input.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Caller {
     subject: Option<String>,
     scopes: Vec<String>,
+    pub(crate) secrets: Vec<String>,
+}
+
+/// It shows no secret.
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller")
+            .field("subject", &self.subject)
+            .field("scopes", &self.scopes)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Caller {
     /// Nobody in particular, who has no scope.
     pub fn anonymous() -> Self {
-        Self { subject: None, scopes: Vec::new() }
+        Self { subject: None, scopes: Vec::new(), secrets: Vec::new() }
     }
 
     /// Someone whom the application has identified.
@@ -40,7 +52,19 @@ impl Caller {
         subject: impl Into<String>,
         scopes: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        Self { subject: Some(subject.into()), scopes: scopes.into_iter().map(Into::into).collect() }
+        Self {
+            subject: Some(subject.into()),
+            scopes: scopes.into_iter().map(Into::into).collect(),
+            secrets: Vec::new(),
+        }
+    }
+
+    /// Has `secret`, such as their token, masked in the results and failures of their calls. One
+    /// of fewer than six characters could be any text, and is left.
+    #[must_use]
+    pub fn with_secret(mut self, secret: impl Into<String>) -> Self {
+        self.secrets.push(secret.into());
+        self
     }
 
     /// Who they are, unless they are anonymous.
@@ -54,8 +78,8 @@ impl Caller {
     }
 
     /// Whether they have every one of `scopes`.
-    pub fn holds(&self, scopes: &[String]) -> bool {
-        scopes.iter().all(|scope| self.scopes.contains(scope))
+    pub fn holds(&self, scopes: &[impl AsRef<str>]) -> bool {
+        scopes.iter().all(|scope| self.scopes.iter().any(|own| own == scope.as_ref()))
     }
 }
 
@@ -80,7 +104,7 @@ pub struct Attempt {
     pub definition: Arc<Definition>,
     /// Who would run it.
     pub caller: Caller,
-    /// Its input, checked, with the defaults of its top-level fields.
+    /// Its input, checked, with the defaults that its schema states for top-level fields.
     pub input: Value,
 }
 

@@ -8,11 +8,13 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
-use helve_exec::Embedded;
+use helve_exec::{Embedded, Redactor};
 use serde_json::Value;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub(crate) use self::call::{MAX_OUTPUT_BYTES, Request, Step, cancelling};
+pub(crate) use self::call::{MAX_OUTPUT_BYTES, Request, Step, cancelling, prepare};
 use crate::access::{Attempt, Inquiry, Surface};
 use crate::registry::{Entry, PATH_RULE, is_path};
 use crate::{
@@ -22,6 +24,9 @@ use crate::{
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(10);
 const DEFAULT_BASE_PATH: &str = "/agent-native/v1";
 
+/// The callbacks that run at once. Others wait, within their deadline.
+const MAX_CALLBACKS: usize = 1024;
+
 /// How long cancelled handlers get to end their programs before the process may.
 const CLEAN_UP_TIME: Duration = Duration::from_millis(500);
 
@@ -29,7 +34,7 @@ const CLEAN_UP_TIME: Duration = Duration::from_millis(500);
 pub(crate) type Callback<Q, A> =
     Arc<dyn Fn(Q) -> BoxFuture<'static, Result<A, Fault>> + Send + Sync>;
 
-type Listener = Arc<dyn Fn(&Definition, &Failure) + Send + Sync>;
+type Listener = Arc<dyn Fn(&Failure) + Send + Sync>;
 
 /// Even the making of the future is put off, so that it happens where a panic is contained.
 pub(crate) fn callback<Q: Send + 'static, A, F, Answer>(ask: F) -> Callback<Q, A>
@@ -58,7 +63,7 @@ where
 /// let app = App::new("cache", "1.0.0", Registry::builder().with(clear).build()?, access::by_scopes)
 ///     .discovery(async |it: Inquiry| Ok(it.caller.holds(it.definition.scopes())))
 ///     .expose_destructive(Surface::Cli, "cache:clear@1")?
-///     .on_failure(|definition, failure| eprintln!("{}: {failure:?}", definition.identity()));
+///     .on_failure(|failure| eprintln!("{failure:?}"));
 ///
 /// let admin = Caller::authenticated("ops", ["admin"]);
 /// assert_eq!(app.call("cache:clear@1", json!({}), &admin).await?, true);
@@ -81,6 +86,7 @@ pub struct App {
     listener: Option<Listener>,
     executor: Arc<OnceLock<helve_core::Result<Embedded>>>,
     threads: TaskTracker,
+    callbacks: Arc<Semaphore>,
 }
 
 impl fmt::Debug for App {
@@ -108,6 +114,7 @@ impl App {
             listener: None,
             executor: Arc::default(),
             threads: TaskTracker::new(),
+            callbacks: Semaphore::new(MAX_CALLBACKS).into(),
         }
     }
 
@@ -158,12 +165,9 @@ impl App {
         Ok(self)
     }
 
-    /// Tells `listener` of each call that fails, with its true reason and its cause, which no
+    /// Tells `listener` of each call or callback that fails, with its true reason and its cause, which no
     /// caller is told. This is the place to log.
-    pub fn on_failure(
-        mut self,
-        listener: impl Fn(&Definition, &Failure) + Send + Sync + 'static,
-    ) -> Self {
+    pub fn on_failure(mut self, listener: impl Fn(&Failure) + Send + Sync + 'static) -> Self {
         self.listener = Some(Arc::new(listener));
         self
     }
@@ -195,8 +199,7 @@ impl App {
         let inquiry =
             Inquiry { definition: Arc::clone(definition), caller: caller.clone(), surface };
         self.ask(discover, inquiry).await.unwrap_or_else(|cause| {
-            let cause = format!("the discovery callback failed: {cause}");
-            self.report(definition, &Failure::untold(Reason::AuthorizationError, cause));
+            self.report_callback("discovery", &cause, &caller.secrets, Some(definition));
             false
         })
     }
@@ -227,23 +230,40 @@ impl App {
     }
 
     /// A callback's answer within the deadline, or the cause of there being none.
-    pub(crate) async fn ask<Q, A>(
+    pub(crate) async fn ask<Q, A: Send + 'static>(
         &self,
         callback: &Callback<Q, A>,
         question: Q,
     ) -> Result<A, String> {
-        let answer =
-            tokio::time::timeout(self.deadline, containment::caught(callback(question))).await;
+        let answer = async {
+            let place = Arc::clone(&self.callbacks).acquire_owned().await;
+            containment::apart(callback(question), CancellationToken::new(), place).await
+        };
+        let answer = tokio::time::timeout(self.deadline, answer).await;
         answer
             .map_err(|_| format!("it took more than {:?}", self.deadline))??
             .map_err(Fault::into_cause)
     }
 
-    fn report(&self, definition: &Definition, failure: &Failure) {
+    pub(crate) fn report_callback(
+        &self,
+        which: &str,
+        cause: &str,
+        secrets: &[String],
+        about: Option<&Definition>,
+    ) {
+        let cause = format!("the {which} callback failed: {}", Redactor::of(secrets).text(cause));
+        self.report(about, Failure::untold(Reason::AuthorizationError, cause));
+    }
+
+    /// Names the capability in a failure, and tells the listener of it.
+    fn report(&self, about: Option<&Definition>, mut failure: Failure) -> Failure {
+        failure.capability = about.map(|definition| definition.identity.clone());
         if let Some(listener) = &self.listener {
             // A listener that panics has nobody to be reported to.
-            let _ = containment::quietly(|| listener(definition, failure));
+            let _ = containment::quietly(|| listener(&failure));
         }
+        failure
     }
 
     /// Gives the handlers that have been cancelled a moment to clean up.

@@ -166,6 +166,7 @@ impl Cli {
     /// Adds a host for `--mode remote --profile NAME`, in the place of any of that name. A name
     /// is a lower-case letter, and up to 31 more, digits or `-`. The token is masked in all output.
     pub fn profile(mut self, name: &str, profile: Profile) -> Self {
+        self.caller.secrets.push(profile.token.clone());
         self.profiles.insert(0, (name.to_owned(), profile));
         self
     }
@@ -194,20 +195,20 @@ impl Cli {
         Streams { stdin, mut stdout, mut stderr }: Streams<impl Read, impl Write, impl Write>,
         interrupted: impl Future,
     ) -> u8 {
-        let tokens = Vec::from_iter(self.profiles.iter().map(|(_, profile)| profile.token.clone()));
         let mut trail = Trail::default();
         let output = match line {
             Ok(line) if line.wants_version => Output::page(format!("{}\n", self.app.version)),
             Ok(line) if line.wants_help => Output::page(help::page(self, &line).await),
             Ok(line) => {
-                let result = self.invoke(&line, stdin, &tokens, &mut trail, interrupted).await;
+                let result = self.invoke(&line, stdin, &mut trail, interrupted).await;
                 self.app.settle().await;
                 Output::of(trail, result)
             }
             Err(failure) => Output::of(trail, Err(failure)),
         };
         // With standard error gone there is nowhere to say so.
-        let _ = stderr.write_all(Redactor::of(&tokens).text(&output.stderr).as_bytes());
+        let _ =
+            stderr.write_all(Redactor::of(&self.caller.secrets).text(&output.stderr).as_bytes());
         match stdout.write_all(output.stdout.as_bytes()).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 let _ = writeln!(stderr, "detail=the result could not be written: {error}");
@@ -221,7 +222,6 @@ impl Cli {
         &self,
         line: &Line,
         stdin: impl Read,
-        tokens: &[String],
         trail: &mut Trail,
         interrupted: impl Future,
     ) -> Result<Value, Failure> {
@@ -251,8 +251,7 @@ impl Cli {
             }
             let input =
                 document.map_or_else(|| flags::input(&entry.definition, &line.fields), Ok)?;
-            let request =
-                Request { tokens, cancel: cancel.clone(), ..Request::new(&self.caller, input) };
+            let request = Request { cancel: cancel.clone(), ..Request::new(&self.caller, input) };
             self.call(entry, line, request, trail).await
         };
         match cancelling(call, interrupted, &cancel).await {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Identity;
+
 helve_core::words! {
     /// Why a call failed. Scripts branch on these spellings.
     #[non_exhaustive]
@@ -76,6 +78,8 @@ impl Reason {
 pub struct Failure {
     /// Why.
     pub reason: Reason,
+    /// What was called. A token that could not be checked has none.
+    pub capability: Option<Identity>,
     /// What the caller is told, such as which field is wrong.
     pub detail: Option<String>,
     /// What only the application is told: an error's text, or where a panic was.
@@ -91,7 +95,14 @@ impl Failure {
         "The change may have happened: check before you repeat it.";
 
     pub(crate) fn new(reason: Reason) -> Self {
-        Self { reason, detail: None, cause: None, may_have_happened: false, was_allowed: false }
+        Self {
+            reason,
+            capability: None,
+            detail: None,
+            cause: None,
+            may_have_happened: false,
+            was_allowed: false,
+        }
     }
 
     pub(crate) fn told(reason: Reason, detail: impl Into<String>) -> Self {
@@ -156,9 +167,28 @@ impl Fault {
         Self(Failure::told(Reason::HandlerFailed, message))
     }
 
+    /// The caller may not do this after all, and nothing was changed. It is reported as a no from
+    /// the authorization port is.
+    pub fn denied() -> Self {
+        Self(Failure::new(Reason::Unauthorized))
+    }
+
+    /// It cannot be done just now, and nothing was changed. The caller is told `message`.
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self(Failure::told(Reason::BindingUnavailable, message))
+    }
+
     /// Its text, for a callback, none of whose errors a caller is told.
     pub(crate) fn into_cause(self) -> String {
         self.0.cause.or(self.0.detail).unwrap_or_default()
+    }
+}
+
+/// The reason, and the text whether or not a caller may be told it.
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)?;
+        self.0.cause.iter().try_for_each(|cause| write!(f, ": {cause}"))
     }
 }
 

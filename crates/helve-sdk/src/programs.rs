@@ -215,7 +215,7 @@ impl Capability<CliInput, CliResult> {
             async move {
                 if !adapter.is_available().await {
                     let why = format!("the program `{}` is not available", adapter.name());
-                    return Err(Fault(Failure::told(Reason::BindingUnavailable, why)));
+                    return Err(Fault::unavailable(why));
                 }
                 adapter.execute(&args).await.map_err(fault)
             }

@@ -70,14 +70,6 @@ impl fmt::Debug for Server {
     }
 }
 
-/// Who has made a request.
-#[derive(Clone)]
-struct Visitor {
-    caller: Caller,
-    /// Their token, if they bore one.
-    tokens: Vec<String>,
-}
-
 impl Server {
     /// A server for `app`.
     pub fn new(app: App) -> Self {
@@ -173,16 +165,21 @@ impl Server {
         }
     }
 
-    async fn visitor(&self, request: &Parts) -> Result<Visitor, Refusal> {
-        let tokens = Vec::from_iter(guard::bearer(&request.headers).map(String::from));
-        let caller = match (request.extensions.get::<Caller>(), &self.verify, tokens.first()) {
+    /// Who has made a request. A token counts as a secret only once it has proved to be one.
+    async fn caller(&self, request: &Parts) -> Result<Caller, Refusal> {
+        let token = guard::bearer(&request.headers).map(String::from);
+        let caller = match (request.extensions.get::<Caller>(), &self.verify, &token) {
             (Some(caller), ..) => caller.clone(),
             (None, Some(verify), Some(token)) => {
-                let found = self.app.ask(verify, token.clone()).await;
-                found.map_err(|_| Refusal::Unavailable)?.ok_or(Refusal::InvalidToken)?
+                let found = self.app.ask(verify, token.clone()).await.map_err(|cause| {
+                    self.app.report_callback("bearer", &cause, std::slice::from_ref(token), None);
+                    Refusal::Unavailable
+                });
+                found?.ok_or(Refusal::InvalidToken)?
             }
             _ => Caller::anonymous(),
         };
-        Ok(Visitor { caller, tokens })
+        let proved = token.filter(|_| caller.subject().is_some());
+        Ok(proved.into_iter().fold(caller, Caller::with_secret))
     }
 }

@@ -64,6 +64,7 @@ pub(crate) fn app(store: &Store) -> Result<App, BuildError> {
         .handler(using(store, list));
     let get = Capability::public_read("notes:get@1", "Read one note by its number")
         .command("get")
+        .tool("get_note")
         .handler(using(store, get));
     let add =
         Capability::protected("notes:add@1", "Write a new note", Risk::Write, ["notes:write"])

@@ -13,6 +13,7 @@ mod store;
 
 use std::env;
 use std::error::Error;
+use std::io::Write;
 use std::process::ExitCode;
 
 use axum::Router;
@@ -31,19 +32,13 @@ Running it:
 
 /// A server says why a call failed, which its caller is not told.
 fn logging(app: App) -> App {
-    app.on_failure(|definition, failure| {
-        eprintln!(
-            "{} {failure} {}",
-            definition.identity(),
-            failure.cause.as_deref().unwrap_or_default()
-        );
-    })
+    app.on_failure(|failure| eprintln!("{failure:?}"))
 }
 
 async fn serve(app: App, store: Store, address: &str) -> Result<(), Box<dyn Error>> {
     let server = Server::new(logging(app)).bearer(move |token| {
         let store = store.clone();
-        async move { Ok(tokio::task::spawn_blocking(move || store.bearer_of(&token)).await??) }
+        async move { Ok(store.bearer_of(&token)?) }
     });
     let site = Router::new().route("/", get(async || "Notes\n")).merge(server.router()?);
     let listener = tokio::net::TcpListener::bind(address).await?;
@@ -56,7 +51,9 @@ async fn run() -> Result<ExitCode, Box<dyn Error>> {
     let app = capabilities::app(&store)?;
     let token = env::var("NOTES_TOKEN").unwrap_or_default();
     // Someone whose token cannot be looked up is nobody, who can still call a remote host.
-    let caller = || store.bearer_of(&token).ok().flatten().unwrap_or_else(Caller::anonymous);
+    let caller = || {
+        store.bearer_of(&token).ok().flatten().unwrap_or_else(Caller::anonymous).with_secret(&token)
+    };
 
     let args = Vec::from_iter(env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()));
     match Vec::from_iter(args.iter().map(String::as_str))[..] {
@@ -70,7 +67,8 @@ async fn run() -> Result<ExitCode, Box<dyn Error>> {
             let profile = Profile::new(env::var("NOTES_URL").unwrap_or_default(), &token);
             let status = Cli::new(app, caller()).profile("server", profile).main().await;
             if matches!(words, ["--help" | "-h"]) {
-                println!("{OWN_COMMANDS}");
+                // Its reader may have seen enough.
+                let _ = writeln!(std::io::stdout(), "{OWN_COMMANDS}");
             }
             return Ok(status);
         }

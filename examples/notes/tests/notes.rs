@@ -234,17 +234,14 @@ fn the_official_mcp_clients_over_both_transports() {
         let failed = |seen: &Value| [0, 1, 2, 3].map(|at| seen["results"][at]["isError"] == true);
 
         let anonymous = session("");
-        assert_eq!(anonymous["tools"], json!(["list_notes", "cap_5_notes_3_get_v1"]));
+        assert_eq!(anonymous["tools"], json!(["list_notes", "get_note"]));
         assert_eq!(
             (failed(&anonymous), desk.titles()),
             ([true, true, false, true], vec!["Milk".to_owned()])
         );
 
         let writer = session(&desk.token);
-        assert_eq!(
-            writer["tools"],
-            json!(["list_notes", "cap_5_notes_3_get_v1", "add_note", "delete_note"])
-        );
+        assert_eq!(writer["tools"], json!(["list_notes", "get_note", "add_note", "delete_note"]));
         assert_eq!(
             (failed(&writer), desk.titles()),
             ([false, false, false, true], vec!["Tea".to_owned()])

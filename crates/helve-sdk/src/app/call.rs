@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{App, containment};
 use crate::access::Attempt;
-use crate::capability::Binding;
+use crate::capability::{Binding, Work};
 use crate::registry::Entry;
 use crate::{Caller, Context, Definition, Failure, Reason, Risk, Target};
 
@@ -28,14 +28,12 @@ const INPUT: &str = "input";
 pub(crate) struct Request<'a> {
     pub(crate) caller: &'a Caller,
     pub(crate) input: Value,
-    /// What must not appear in the result or the failure.
-    pub(crate) tokens: &'a [String],
     pub(crate) cancel: CancellationToken,
 }
 
 impl<'a> Request<'a> {
     pub(crate) fn new(caller: &'a Caller, input: Value) -> Self {
-        Self { caller, input, tokens: &[], cancel: CancellationToken::new() }
+        Self { caller, input, cancel: CancellationToken::new() }
     }
 }
 
@@ -66,8 +64,7 @@ pub(crate) trait Step: Send + Sync + 'static {
 
 struct Job<S> {
     step: S,
-    definition: Arc<Definition>,
-    tokens: Vec<String>,
+    secrets: Vec<String>,
 }
 
 impl Definition {
@@ -95,14 +92,10 @@ impl Definition {
 #[async_trait]
 impl<S: Step> Handler for Job<S> {
     async fn run(&self, cx: &Cx, mut args: Object) -> helve_core::Result<Value> {
-        self.tokens.iter().for_each(|token| cx.keep_secret(token));
+        self.secrets.iter().for_each(|secret| cx.keep_secret(secret));
         let output = self.step.run(cx, args.swap_remove(INPUT).unwrap_or_default()).await;
-        let checked = output.and_then(|output| match self.definition.check_output(&output) {
-            Ok(()) => Ok(output),
-            Err(why) => Err(Failure::untold(Reason::InvalidOutput, why)),
-        });
         // Its words are masked as any error's are. Its reason must come through as it is.
-        checked.map_err(|Failure { reason, detail, cause, .. }| {
+        output.map_err(|Failure { reason, detail, cause, .. }| {
             let reason = Reason::WORDS.iter().position(|word| *word == reason.as_str());
             Error::internal("").with_details(json!([reason, detail, cause]))
         })
@@ -123,6 +116,17 @@ fn failure(mut error: Error, deadline: Duration) -> Failure {
     })
 }
 
+/// Checks input against its schema and its Rust type, and gives it with the handler that holds it.
+pub(crate) fn prepare(
+    definition: &Definition,
+    binding: &Binding,
+    input: Value,
+) -> Result<(Value, Work), Failure> {
+    let input = definition.input.admit(input)?;
+    let work = containment::quietly(|| (binding.prepare)(&input));
+    Ok((input, work.map_err(|cause| Failure::untold(Reason::HandlerFailed, cause))??))
+}
+
 struct Local {
     app: App,
     entry: Entry,
@@ -136,9 +140,8 @@ struct Local {
 impl Step for Local {
     async fn run(&self, cx: &Cx, input: Value) -> Result<Value, Failure> {
         let Self { app, entry, caller, .. } = self;
-        let crashed = |cause| Failure::untold(Reason::HandlerFailed, cause);
-        let input = entry.definition.input.admit(input)?;
-        let work = containment::quietly(|| (self.binding.prepare)(&input)).map_err(crashed)??;
+        let (input, work) = prepare(&entry.definition, &self.binding, input)?;
+        let input = entry.definition.input.with_defaults(input);
 
         let attempt =
             Attempt { definition: Arc::clone(&entry.definition), caller: caller.clone(), input };
@@ -150,7 +153,6 @@ impl Step for Local {
 
         let place = Arc::clone(&entry.room).acquire_owned().await;
         let over = CancellationToken::new();
-        let _ends_with_the_call = over.clone().drop_guard();
         let context = Context {
             identity: entry.definition.identity.clone(),
             target: self.target,
@@ -159,8 +161,14 @@ impl Step for Local {
         };
         let write = cx.begin_opaque_act();
         let output = containment::apart(work(context), over, (place, app.threads.token())).await;
-        let output = output.map_err(crashed)?;
-        write.settle(!output.as_ref().is_err_and(|failure| failure.reason == Reason::InvalidInput));
+        let output = output.map_err(|cause| Failure::untold(Reason::HandlerFailed, cause))?;
+        let is_refusal = |failure: &Failure| {
+            matches!(
+                failure.reason,
+                Reason::InvalidInput | Reason::Unauthorized | Reason::BindingUnavailable
+            )
+        };
+        write.settle(!output.as_ref().is_err_and(is_refusal));
         output
     }
 }
@@ -176,7 +184,7 @@ impl App {
     ) -> Result<Value, Failure> {
         let definition = &entry.definition;
         let binding =
-            entry.binding(target, binding_id).inspect_err(|it| self.report(definition, it))?;
+            entry.binding(target, binding_id).map_err(|it| self.report(Some(definition), it))?;
         let was_allowed = Arc::new(AtomicBool::new(false));
         let step = Local {
             app: self.clone(),
@@ -194,12 +202,12 @@ impl App {
     /// Runs `step` on the executor, and checks its result.
     pub(crate) async fn execute(
         &self,
-        definition: &Arc<Definition>,
+        definition: &Definition,
         step: impl Step,
-        Request { input, tokens, cancel, .. }: Request<'_>,
+        Request { caller, input, cancel }: Request<'_>,
         deadline: Duration,
     ) -> Result<Value, Failure> {
-        let job = Job { step, definition: Arc::clone(definition), tokens: tokens.to_vec() };
+        let job = Job { step, secrets: caller.secrets.clone() };
         let operation = Operation::new(definition.contract(deadline), job);
         let mut call = Call::new(operation, Object::from_iter([(INPUT.to_owned(), input)]));
         call.cancel = cancel;
@@ -210,8 +218,15 @@ impl App {
             }
             Err(error) => (Err(error.clone()), 0),
         };
-        let result = result
-            .map_err(|error| Failure { may_have_happened: writes > 0, ..failure(error, deadline) });
-        result.inspect_err(|failure| self.report(definition, failure))
+        // It is checked as the caller gets it, since masking may have changed it.
+        let checked = result.map_err(|error| failure(error, deadline)).and_then(|output| {
+            definition
+                .check_output(&output)
+                .map_err(|why| Failure::untold(Reason::InvalidOutput, why))?;
+            Ok(output)
+        });
+        checked.map_err(|failure| {
+            self.report(Some(definition), Failure { may_have_happened: writes > 0, ..failure })
+        })
     }
 }

@@ -58,12 +58,13 @@ pub(crate) async fn caught<T>(work: impl Future<Output = T>) -> Result<T, String
 }
 
 /// Runs `work` on a thread of its own, so that even code that never yields cannot hold up a
-/// deadline, another call or the exit. `work` is dropped once `over` is set, and `held` after it.
+/// deadline, another call or the exit. Dropping this future sets `over`, upon which `work` is dropped, and `held` after it.
 pub(super) async fn apart<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
     over: CancellationToken,
     held: impl Send + 'static,
 ) -> Result<T, String> {
+    let _ends_with_this = over.clone().drop_guard();
     let (runtime, (done, outcome)) = (Handle::current(), oneshot::channel());
     let thread = std::thread::Builder::new().name("capability".to_owned()).stack_size(STACK_BYTES);
     let started = thread.spawn(move || {

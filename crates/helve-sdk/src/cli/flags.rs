@@ -45,10 +45,15 @@ pub(super) fn input(definition: &Definition, given: &[(String, String)]) -> Resu
             let mut alike = flags.iter().filter(|flag| essence(&flag.name) == essence(name));
             alike.next().filter(|_| alike.next().is_none())
         };
-        let Some(flag) = flags.iter().find(|flag| flag.name == *name).or_else(loose) else {
+        let exact = flags.iter().find(|flag| flag.name == *name);
+        let Some(flag) =
+            exact.or_else(|| flags.iter().find(|flag| flag.field.name == name)).or_else(loose)
+        else {
             let known = flags.iter().map(|flag| flag.name.as_str()).chain(BUILT_IN);
             let hint =
                 spelling::nearest(name, known).map(|near| format!("; did you mean `--{near}`?"));
+            let hint = hint.or((!definition.input.is_all_fields())
+                .then(|| "; this input needs --input-json".to_owned()));
             let name = excerpt(name, 80);
             return Err(Failure::invalid(format!(
                 "unknown flag `--{name}`{}",

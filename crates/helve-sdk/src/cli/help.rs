@@ -40,6 +40,7 @@ fn flag_line(Flag { field, name, scalar }: &Flag<'_>) -> String {
     let default = field.schema.get("default").filter(|it| !it.is_null());
     let notes = [
         field.schema["description"].as_str().map(|text| excerpt(text, usize::MAX)),
+        name.starts_with("arg-").then(|| format!("[sets `{}`]", field.name)),
         field.is_required.then(|| "[required]".to_owned()),
         default.map(|value| format!("[default: {}]", json::word(value))),
         scalar.is_none().then(|| "[in --input-json]".to_owned()),
@@ -57,6 +58,9 @@ fn section(definition: &Definition) -> String {
         format!("{command} (aliases: {aliases}{id})")
     });
     let flags = String::from_iter(flags::of(definition).iter().map(flag_line));
+    let whole = (!definition.input.is_all_fields())
+        .then(|| format!("    --input-json <json>  {}\n", definition.input_schema()));
+    let flags = flags + &safe::block(&whole.unwrap_or_default());
     format!("  {names}  {}\n{flags}", excerpt(&terms.description, usize::MAX))
 }
 

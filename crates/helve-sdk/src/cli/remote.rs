@@ -12,9 +12,9 @@ use helve_exec::web::{self, Method, StatusCode};
 use serde_json::Value;
 use url::{Host, Url};
 
-use crate::app::{MAX_OUTPUT_BYTES, Request, Step, containment};
+use crate::app::{MAX_OUTPUT_BYTES, Request, Step, prepare};
 use crate::registry::Entry;
-use crate::{App, Failure, Reason, Target};
+use crate::{App, Definition, Failure, Reason, Target};
 
 /// A remote host, and the bearer token for it.
 #[derive(Clone)]
@@ -91,6 +91,21 @@ struct Remote {
     path: String,
 }
 
+/// A query has no null and no empty list. Either is left out, so it must mean what leaving out does.
+fn check_spelling(definition: &Definition, name: &str, value: &Value) -> Result<(), Failure> {
+    let Some(field) = definition.input.fields().find(|field| field.name == name) else {
+        return Ok(());
+    };
+    let is_spelled = match value.as_array() {
+        Some(items) if items.is_empty() => field.is_required || field.schema["default"] == *value,
+        Some(items) => !items.contains(&Value::Null),
+        None => !value.is_null() || (!field.is_required && field.schema["default"].is_null()),
+    };
+    let why =
+        || format!("`{name}` is empty or holds null, which the query of this route cannot say");
+    is_spelled.then_some(()).ok_or_else(|| Failure::invalid(why()))
+}
+
 impl Remote {
     fn request(&self, input: &Value) -> Result<web::Request, Failure> {
         let definition = &self.entry.definition;
@@ -99,6 +114,7 @@ impl Remote {
         let mut headers = vec![("accept", "application/json"), ("authorization", &authorization)];
         if definition.is_get() {
             for (field, value) in input.as_object().into_iter().flatten() {
+                check_spelling(definition, field, value)?;
                 for item in json::rows(value).iter().filter(|item| !item.is_null()) {
                     request
                         .url
@@ -136,12 +152,8 @@ fn refusal(status: StatusCode, reply: Option<Value>) -> Failure {
 #[async_trait]
 impl Step for Remote {
     async fn run(&self, cx: &Cx, input: Value) -> Result<Value, Failure> {
-        // What is sent is what was given: the host fills in its own defaults.
-        let admitted = self.entry.definition.input.admit(input.clone())?;
-        let binding = self.entry.binding(Target::Server, None)?;
-        containment::quietly(|| (binding.prepare)(&admitted).map(drop))
-            .map_err(|cause| Failure::untold(Reason::HandlerFailed, cause))??;
-
+        prepare(&self.entry.definition, self.entry.binding(Target::Server, None)?, input.clone())
+            .map(drop)?;
         let request = self.request(&input)?;
         let (status, _, body) =
             cx.probe(&request, MAX_OUTPUT_BYTES as u64).await.map_err(|error| {

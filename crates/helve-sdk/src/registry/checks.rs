@@ -87,10 +87,7 @@ fn route(definition: &Definition) -> Result<(), String> {
             "it names a query parameter, and has no GET route",
         );
     }
-    require(
-        input.schema["additionalProperties"] == false,
-        "the input of a GET route must be a struct with fixed fields",
-    )?;
+    require(input.is_all_fields(), "the input of a GET route must be a struct with fixed fields")?;
     for (field, _) in &terms.parameters {
         require(input.fields().any(|it| it.name == field), format!("it has no field `{field}`"))?;
     }

@@ -25,6 +25,11 @@ pub(crate) enum Scalar<'a> {
 }
 
 impl Shape {
+    /// Whether its [`fields`](Self::fields) are all that there is to it.
+    pub(crate) fn is_all_fields(&self) -> bool {
+        self.schema["additionalProperties"] == false
+    }
+
     pub(crate) fn fields(&self) -> impl Iterator<Item = Field<'_>> {
         let properties = self.schema["properties"].as_object().into_iter().flatten();
         properties.map(|(name, schema)| {

@@ -26,8 +26,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::Server;
 use super::refusal::{Refusal, json_response};
-use super::{Server, Visitor};
 use crate::access::Surface;
 use crate::registry::Entry;
 use crate::{Caller, Definition, Failure, Risk, Target, app};
@@ -39,7 +39,7 @@ const RESULT: &str = "result";
 /// Whoever is at the other end, for as long as they are.
 #[derive(Clone)]
 struct Client {
-    visitor: Visitor,
+    caller: Caller,
     gone: CancellationToken,
 }
 
@@ -136,7 +136,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = self.listed(&self.client(&context)?.visitor.caller, None).await;
+        let listed = self.listed(&self.client(&context)?.caller, None).await;
         Ok(ListToolsResult::with_all_items(
             listed.iter().map(|entry| tool(&entry.definition)).collect(),
         ))
@@ -147,7 +147,7 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Client { visitor: Visitor { caller, tokens }, gone } = self.client(&context)?;
+        let Client { caller, gone } = self.client(&context)?;
         let cancel = gone.child_token();
         let call = async {
             let entry = self
@@ -156,7 +156,7 @@ impl ServerHandler for Tools {
                 .pop()
                 .ok_or_else(Failure::unavailable)?;
             let input = input(&entry.definition, request.arguments.unwrap_or_default())?;
-            let request = app::Request { caller, input, tokens, cancel: cancel.clone() };
+            let request = app::Request { caller, input, cancel: cancel.clone() };
             self.server.app.run(entry, Target::Server, None, request).await
         };
         Ok(result(app::cancelling(call, context.ct.cancelled(), &cancel).await).into())
@@ -192,23 +192,23 @@ async fn handle(
         let error = json!({ "code": "forbidden", "message": format!("{why}; `Server::allow_host` adds a name") });
         return Err(json_response(StatusCode::FORBIDDEN, &json!({ "error": error })));
     }
-    let visitor = server.visitor(&parts).await?;
+    let caller = server.caller(&parts).await?;
     let has_nothing_public = !server.app.registry.entries.iter().any(Entry::is_routed);
-    if server.verify.is_some() && visitor.caller.subject().is_none() && has_nothing_public {
+    if server.verify.is_some() && caller.subject().is_none() && has_nothing_public {
         return Err(Refusal::InvalidToken.into());
     }
     let body = guard::read_or(body, server.request_limit, Refusal::unread).await?;
     guard::spell_out_accept(&mut parts.headers);
     let gone = CancellationToken::new();
     let _ends_with_the_request = gone.clone().drop_guard();
-    parts.extensions.insert(Client { visitor, gone });
+    parts.extensions.insert(Client { caller, gone });
     Ok(service.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new))
 }
 
 pub(super) async fn serve_stdio(server: Arc<Server>, caller: Caller) {
     let gone = CancellationToken::new();
     let leaving = gone.clone().drop_guard();
-    let client = Some(Client { visitor: Visitor { caller, tokens: Vec::new() }, gone });
+    let client = Some(Client { caller, gone });
     let mut session =
         StdioSession::open(Tools { server: Arc::clone(&server), client }, server.request_limit);
     session.over().await;

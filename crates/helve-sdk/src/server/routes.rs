@@ -19,7 +19,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::refusal::{Refusal, json_response};
-use super::{Server, Visitor, openapi};
+use super::{Server, openapi};
 use crate::access::Surface;
 use crate::registry::Entry;
 use crate::{Definition, Failure, Target, app};
@@ -55,11 +55,11 @@ pub(super) fn router<S: Clone + Send + Sync + 'static>(server: Arc<Server>) -> R
 }
 
 async fn unknown(State(server): Shared, request: Parts) -> Response {
-    server.visitor(&request).await.err().unwrap_or(Refusal::NotFound).into()
+    server.caller(&request).await.err().unwrap_or(Refusal::NotFound).into()
 }
 
 async fn document(State(server): Shared, mut request: Parts) -> Result<Response, Response> {
-    let caller = server.visitor(&request).await?.caller;
+    let caller = server.caller(&request).await?;
     let shown = server.app.shown(&caller, Surface::Http, Entry::is_routed).await;
     let prefix = NestedPath::from_request_parts(&mut request, &()).await.ok();
     let document = openapi::document(&server, &shown, prefix.as_ref().map(NestedPath::as_str));
@@ -68,12 +68,12 @@ async fn document(State(server): Shared, mut request: Parts) -> Result<Response,
 
 async fn invoke(server: &Server, entry: &Entry, request: Request) -> Result<Response, Response> {
     let (parts, body) = request.into_parts();
-    let Visitor { caller, tokens } = server.visitor(&parts).await?;
+    let caller = server.caller(&parts).await?;
     if !server.app.shows(entry, &caller, Surface::Http).await {
         return Err(Refusal::NotFound.into());
     }
     let refuse = |failure: Failure| {
-        let detail = failure.detail.map(|detail| Redactor::of(&tokens).text(&detail));
+        let detail = failure.detail.map(|detail| Redactor::of(&caller.secrets).text(&detail));
         Refusal::of(failure.reason).with(detail.as_deref())
     };
     let input = match (entry.definition.is_get(), &parts.method) {
@@ -94,7 +94,7 @@ async fn invoke(server: &Server, entry: &Entry, request: Request) -> Result<Resp
             return Err((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, allowed)]).into_response());
         }
     };
-    let request = app::Request { tokens: &tokens, ..app::Request::new(&caller, input) };
+    let request = app::Request::new(&caller, input);
     let output = server.app.run(entry, Target::Server, None, request).await.map_err(refuse)?;
     Ok(json_response(StatusCode::OK, &output))
 }

@@ -138,7 +138,7 @@ async fn help_lists_public_reads_with_flags_that_work() {
     --min-price <number>
     --in-stock <boolean>  [default: false]
     --size <enum(large|small)>
-    --arg-mode <string>
+    --arg-mode <string>  [sets `mode`]
     tags <array>  [default: []] [in --input-json]
 ";
     assert!(help.contains(&format!("{find}  shop:tree@2  Echo a tree\n")), "{help}");
@@ -210,6 +210,10 @@ async fn the_port_sees_public_reads_with_their_defaults_and_fails_closed() {
         "error" => Err("no directory".into()),
         "panic" => panic!("in the port"),
         "hang" => std::future::pending().await,
+        "block" => {
+            std::thread::sleep(std::time::Duration::from_secs(5));
+            Ok(true)
+        }
         text => Ok(text == "yes" && input["in_stock"] == false),
     };
     let app =
@@ -220,7 +224,7 @@ async fn the_port_sees_public_reads_with_their_defaults_and_fails_closed() {
     find("no").await.fails(3, "unauthorized", "");
     find("error").await.fails(1, "authorization-error", "");
     find("panic").await.fails(1, "authorization-error", "");
-    assert_eq!(find("hang").await.status, 1);
+    assert_eq!([find("hang").await.status, find("block").await.status], [1, 1]);
 }
 
 #[tokio::test]

@@ -47,7 +47,8 @@ async fn the_routes_mount_in_an_app_with_its_own_state_fallback_and_caller() {
 
 #[tokio::test]
 async fn each_bad_request_has_its_status() {
-    let (router, tree) = (Shop::new().server().router().unwrap(), invoke("tree/v2"));
+    let shop = Shop::new();
+    let (router, tree) = (shop.server().router().unwrap(), invoke("tree/v2"));
     for body in [&b""[..], b"{", b"\"\xff\"", &[b'['; 200]] {
         refused(&send(&router, &tree, &[], body.to_vec()).await, 400, "invalid_json", "not JSON");
     }
@@ -84,6 +85,7 @@ async fn each_bad_request_has_its_status() {
             "",
         );
     }
+    assert!(shop.last_failure().cause.unwrap().contains("in the token service"));
     for (line, allowed) in
         [(tree.replace("POST", "GET"), "POST"), ("POST /goods".to_owned(), "GET, HEAD")]
     {
@@ -93,6 +95,28 @@ async fn each_bad_request_has_its_status() {
             (405, allowed, &json!(""))
         );
     }
+}
+
+#[tokio::test]
+async fn only_a_token_that_has_proved_to_be_one_is_masked() {
+    let unchecked = Server::new(Shop::new().app).router().unwrap();
+    let found =
+        send(&unchecked, "GET /goods?q=a", &[("authorization", "Bearer in_stock")], "").await;
+    assert_eq!(found.body["in_stock"], false);
+
+    let mut shop = Shop::new();
+    shop.app = shop.app.discovery(async |_| Err(format!("no entry for {TOKEN}").into()));
+    send(
+        &shop.server().router().unwrap(),
+        "GET /goods?q=a",
+        &[("authorization", &format!("Bearer {TOKEN}"))],
+        "",
+    )
+    .await;
+    assert_eq!(
+        shop.last_failure().cause.unwrap(),
+        "the discovery callback failed: no entry for [redacted]"
+    );
 }
 
 #[tokio::test]
@@ -201,7 +225,7 @@ async fn the_document_describes_the_routes() {
     assert_eq!([&parameters[0]["name"], &parameters[0]["required"]], [&json!("q"), &json!(true)]);
     assert_eq!(
         parameters[1]["schema"],
-        json!({ "type": "integer", "format": "uint32", "minimum": 0, "maximum": u32::MAX })
+        json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX })
     );
     assert_eq!(
         [&parameters[6]["style"], &parameters[6]["explode"]],

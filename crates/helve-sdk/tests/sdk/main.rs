@@ -16,4 +16,5 @@ mod mcp;
 mod programs;
 mod registry;
 mod remote;
+mod schemas;
 mod shop;

@@ -158,7 +158,7 @@ impl Shop {
         let failures = Arc::<Mutex<Vec<_>>>::default();
         let kept = Arc::clone(&failures);
         let app = App::new("shop", "2.1.0", registry(), access::by_scopes)
-            .on_failure(move |_, failure| kept.lock().unwrap().push(failure.clone()));
+            .on_failure(move |failure| kept.lock().unwrap().push(failure.clone()));
         Self { app, failures }
     }
 
