@@ -3,6 +3,8 @@
 //! Reading the system's certificates takes longer than a whole plain-HTTP call,
 //! so the verifier is built only when there is a certificate to verify.
 
+mod provider;
+
 use std::sync::{Arc, OnceLock};
 
 use rustls::client::WebPkiServerVerifier;
@@ -13,7 +15,7 @@ use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, Signatur
 
 /// A client configuration that offers `protocols` by ALPN.
 pub(crate) fn config(protocols: &[&[u8]]) -> Result<ClientConfig, Error> {
-    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
+    let provider = Arc::new(provider::choose());
     let verifier = LazyVerifier { provider: Arc::clone(&provider), inner: OnceLock::new() };
     let mut config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
