@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -92,6 +93,24 @@ def long_recording(rig: Rig) -> Outcome:
     recording = rig.prepare("t", "op", "--har", "a.har")
     replay = rig.call("t", "op", "--replay", "a.har")
     return replace(recording, code=replay.code, text=replay.text)
+
+
+def full_recording(rig: Rig) -> Outcome:
+    """The cost is that of recording three bodies, and the outcome that of replaying two."""
+    download = {"url": rig.host(b"x" * 90 * MIB) + "/${{ item }}", "concurrency": 1}
+    pipeline = [numbers(3), {"limit": "${{ args.limit }}"}, {"download": download}]
+    rig.install(*pipeline, operation_effect="download_file")
+    recording = rig.prepare("t", "op", "--har", "a.har")
+    shutil.rmtree(rig.work / "downloads")
+    return replace(recording, code=rig.call("t", "op", "--replay", "a.har", "--limit", "2").code)
+
+
+def many_cookies(rig: Rig) -> Outcome:
+    """The data is whether a file was left that could not be read."""
+    rig.install({"set": {}}, domain="a.test", strategy="cookie")
+    jar = "".join(f"a.test\tFALSE\t/\tFALSE\t0\tc{n}\t{'x' * KIB}\n" for n in range(1024))
+    outcome = rig.call("auth", "import", "t", "--file", rig.write("jar", jar), "-d", "a.test")
+    return replace(outcome, data=(rig.home / "cookies/t.json").exists())
 
 
 def old_retries(rig: Rig) -> Outcome:
@@ -269,6 +288,7 @@ CASES = [
         "256 MiB",
     ),
     Case("A recorded body", long_recording, "replay_miss", "body", cpu=3, mb=300),
+    Case("A whole recording", full_recording, "ok", "256 MiB", cpu=4, mb=800),
     Case("A token", piped("x" * (16 * KIB + 1), "auth setup t --token-stdin"), BAD, "16 KiB"),
     Case(
         "A cookie export", given(32 * MIB + 1, "auth import t --file big -d a.test"), BAD, "32 MiB"
@@ -276,6 +296,7 @@ CASES = [
     Case("`sources.json`", beside("sources.json", MIB + 1, "sources list"), OVER, "1 MiB"),
     Case("A source that would not fit", one_source_more, OVER, "1 MiB", lambda then: then == "ok"),
     Case("Stored cookies", credential("cookies/t.json", strategy="cookie"), OVER, "1 MiB"),
+    Case("Cookies that would not fit", many_cookies, OVER, "1 MiB", lambda is_left: not is_left),
     Case("A stored token", credential("auth/t.json", auth={"env": "T_TOKEN"}), OVER, "1 MiB"),
     Case("A file of instructions", given(16 * MIB + 1, "agents generate --output big"), OVER, "16"),
     Case("A run's trace", run_file("trace.jsonl"), OVER, "1 GiB"),

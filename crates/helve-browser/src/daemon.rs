@@ -6,6 +6,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -59,6 +60,7 @@ impl Session {
         env: &Environment,
         scratch: &Scratch,
         janitor: &mut Janitor,
+        is_unwanted: &AtomicBool,
     ) -> Result<Self> {
         janitor.note(Chore::RemoveDir(scratch.path().to_owned())).await?;
         let fence = watch::Sender::new(Arc::new(Fence::new(launch.charter.clone())?));
@@ -80,10 +82,13 @@ impl Session {
         let ready = timeout(READY_TIME, Browser::connect(provided.line, fence, setup)).await;
         let browser = match (ready, &mut provided.running) {
             (Ok(Ok(browser)), _) => browser,
-            (_, Some(running)) => return Err(running.failure().await),
+            (ready, Some(running)) => {
+                return Err(running.failure(ready.is_err().then_some(READY_TIME)).await);
+            }
             (Ok(Err(error)), None) => return Err(error),
             (Err(_), None) => {
-                return Err(Error::new(Code::SessionUnavailable, "the browser does not answer"));
+                let message = format!("the browser did not answer within {READY_TIME:?}");
+                return Err(Error::new(Code::SessionUnavailable, message));
             }
         };
         if let Some(running) = &provided.running {
@@ -106,6 +111,10 @@ impl Session {
             model_url: None,
             facts: provided.facts,
         };
+        // The lock on the name was the starter's, so by now another session may have the name.
+        if is_unwanted.load(Ordering::Relaxed) {
+            return Err(Error::new(Code::Cancelled, "the call that wanted the session has ended"));
+        }
         launch.slot.iter().try_for_each(|slot| slot.write(&record))?;
         Ok(Self { browser, running: provided.running, listener, record })
     }
@@ -162,8 +171,7 @@ impl Session {
         if let Some(path) = &launch.har {
             let traffic = self.browser.traffic(0..=u64::MAX, None).await;
             let har = Observed::to_har(traffic, &self.browser.state().redactor);
-            failures
-                .extend(fs::write(path, format!("{har:#}\n").as_bytes(), Audience::Owner).err());
+            failures.extend(fs::write(path, har.as_bytes(), Audience::Owner).err());
         }
         if let Some(running) = &mut self.running {
             failures.extend(running.save(&self.browser.cdp).await.err());
@@ -190,7 +198,19 @@ pub(crate) async fn serve(env: &Environment) {
             Ok(both) => both,
             Err(error) => return fail_to_start(first, error).await,
         };
-    let mut session = match Session::start(&launch, env, &scratch, &mut janitor).await {
+    // A start is never cut short, since a provider could be left with a browser that nobody ends.
+    let is_unwanted = AtomicBool::new(false);
+    let watch_starter = async {
+        first.reader.closed().await;
+        is_unwanted.store(true, Ordering::Relaxed);
+        std::future::pending().await
+    };
+    let started = tokio::select! {
+        biased;
+        never = watch_starter => never,
+        started = Session::start(&launch, env, &scratch, &mut janitor, &is_unwanted) => started,
+    };
+    let mut session = match started {
         Ok(session) => session,
         Err(error) => {
             janitor.finish().await;

@@ -3,7 +3,7 @@
 //! A file beside the session's record marks it. Such a session leaves no record when it
 //! ends, so the next verb starts it afresh.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use helve_core::Result;
 use helve_exec::Host;
@@ -32,7 +32,23 @@ impl Lease {
     /// Claims the session called `name`, which need not have started. The name must be new.
     pub fn take(host: &Host, name: &str) -> Result<Self> {
         let path = Slot::named(host, &name.parse()?).mark(Tenure::Leased);
+        let dir = path.parent().unwrap_or(&path);
+        let _alone = Lock::acquire(&dir.join(".leases"))?;
+        Self::clear_unclaimed(dir);
         Lock::acquire(&path).map(|_lock| Self { path, _lock })
+    }
+
+    /// A session removes its own lease. This is for those whose server was killed before it began.
+    fn clear_unclaimed(dir: &Path) {
+        let leases =
+            fs::names(dir).unwrap_or_default().into_iter().filter(|name| name.ends_with(".lease"));
+        for lease in
+            leases.map(|name| dir.join(name)).filter(|it| !it.with_extension("json").exists())
+        {
+            if let Ok(Some(_ended)) = Lock::try_acquire(&lease) {
+                let _ = (fs::remove(&lease), fs::remove(&lease.with_extension("lock")));
+            }
+        }
     }
 
     /// Marks a session as one that several servers share.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Result};
 use helve_exec::web;
-use helve_exec::{Cx, Host};
+use helve_exec::{Cx, Host, shorthand};
 use serde::Deserialize;
 
 use crate::link::{self, Link, Purpose};
@@ -296,8 +296,7 @@ fn parse_kind(word: &str) -> Result<Kind> {
 }
 
 fn require_display(host: &Host) -> Result<()> {
-    let is_named = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| host.env.get(name).is_some());
-    if is_named || !cfg!(target_os = "linux") {
+    if !shorthand::lacks_display(host) {
         return Ok(());
     }
     Err(Error::new(Code::SessionUnavailable, "there is no display to open a window on")

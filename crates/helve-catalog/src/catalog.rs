@@ -100,9 +100,17 @@ impl<'a> Catalog<'a> {
 
     /// The operations of one site, sorted.
     pub fn site(&self, name: &str) -> Vec<Entry> {
-        self.consult(Check::Site(name), |views| {
-            merge(&Vec::from_iter(views.iter().filter_map(|view| view.index.site(name))))
-        })
+        self.some_sites(&[name])
+    }
+
+    /// The operations of these sites, each site's sorted. No other site's files are looked at.
+    pub fn some_sites(&self, names: &[&str]) -> Vec<Entry> {
+        let sites: Vec<Vec<Entry>> = self.consult(Check::Sites(names), |views| {
+            let parts =
+                |name| Vec::from_iter(views.iter().filter_map(|view| view.index.site(name)));
+            names.iter().map(|name| merge(&parts(name))).collect()
+        });
+        sites.into_iter().flatten().collect()
     }
 
     /// The operations of the sites that `wanted` accepts, sorted by name.

@@ -30,7 +30,7 @@ pub(crate) enum Check<'a> {
     Affordable,
     /// Less still: which commands there are, and the first of each site.
     Outline,
-    Site(&'a str),
+    Sites(&'a [&'a str]),
     /// No file, because another question has just looked.
     Nothing,
 }
@@ -102,7 +102,9 @@ fn checklists<'a>(views: &[View<'a>], check: Check<'_>) -> Vec<Result<Checklist<
     let list = |(View { index, unsure_of }, fits): (&View<'a>, bool)| match check {
         _ if unsure_of.is_none() => Ok(Checklist::default()),
         Check::Nothing => Ok(Checklist::default()),
-        Check::Site(name) => Checklist::of(index.site(name), |_| None),
+        Check::Sites(names) => {
+            Checklist::of(names.iter().filter_map(|name| index.site(name)), |_| None)
+        }
         Check::Affordable | Check::Outline if !fits => Checklist::sample(index, sample),
         Check::Outline => Checklist::of(index.sites(), |site| site.commands().next()),
         Check::Affordable | Check::All => Checklist::of(index.sites(), |_| None),

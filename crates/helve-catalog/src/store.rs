@@ -107,6 +107,10 @@ impl<'a> Store<'a> {
                     bytes.chunks(WRITE_BYTES).try_for_each(|part| draft.write(part))
                 })?;
                 draft.commit()?;
+                // The source may have been removed meanwhile, and its index with it.
+                if !self.folder.root().is_dir() {
+                    forget(self.folder, self.cache);
+                }
             }
             Mapping::open(&self.path())
         };

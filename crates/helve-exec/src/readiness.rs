@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use helve_core::{Auth, Backend, Code, Contract, Error, Obstacle, Platform, Result};
+use helve_core::{Auth, Backend, Code, Contract, Error, Obstacle, Result};
 use helve_sys::process::Program;
 
 use crate::Host;
@@ -57,10 +57,8 @@ impl Host {
     }
 
     fn missing_desktop(&self, contract: &Contract) -> Option<Obstacle> {
-        let is_headless = Platform::current() == Some(Platform::Linux)
-            && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| self.env.get(name).is_none());
         let fix = "Run it in a desktop session, or set DISPLAY; then see `helve doctor compute`.";
-        (is_headless && contract.needs.contains(&Backend::Desktop))
+        (crate::shorthand::lacks_display(self) && contract.needs.contains(&Backend::Desktop))
             .then(|| Obstacle::new("needs a display", fix))
     }
 

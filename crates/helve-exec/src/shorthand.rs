@@ -1,4 +1,4 @@
-//! Shorthands for the contracts and the arguments of operations that are written in Rust.
+//! Shorthands for operations that are written in Rust.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use helve_core::{
     text,
 };
 
-use crate::Cx;
+use crate::{Cx, Host};
 
 /// The size limit of a file that an argument names as `@PATH`.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -27,6 +27,12 @@ pub fn verb(site: &str, name: &str, about: &str, effect: Effect, uses: Dimension
     contract.reach.uses = vec![uses];
     contract.timeout_ms = 2 * Contract::DEFAULT_TIMEOUT_MS;
     contract
+}
+
+/// Whether it is certain that no window can be opened.
+pub fn lacks_display(host: &Host) -> bool {
+    cfg!(target_os = "linux")
+        && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| host.env.get(name).is_none())
 }
 
 /// A flag that takes text.

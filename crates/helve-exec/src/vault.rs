@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use helve_core::{Code, Error, Object, OpId, Result};
+use helve_core::{Code, Error, Object, OpId, Result, text};
 use helve_sys::fs::{self, Audience};
 use helve_sys::keychain;
 use jiff::Timestamp;
@@ -123,6 +123,17 @@ fn read<T: DeserializeOwned>(dirs: &[PathBuf], site: &str) -> Result<Option<(T, 
     Ok(Some((parsed, file)))
 }
 
+/// Replaces a file, unless [`read`] would then refuse it.
+fn write(file: &Path, content: &serde_json::Value) -> Result<()> {
+    let content = format!("{content:#}\n");
+    if content.len() as u64 > MAX_FILE_BYTES {
+        let limit = text::size(MAX_FILE_BYTES);
+        let message = format!("{} would be over the size limit of {limit}", file.display());
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
+    fs::write_durably(file, content.as_bytes(), Audience::Owner)
+}
+
 impl Vault {
     pub(crate) fn new(host: &Host) -> Self {
         Self {
@@ -132,7 +143,7 @@ impl Vault {
     }
 
     /// Every folder of it.
-    pub fn dirs(&self) -> impl Iterator<Item = &PathBuf> {
+    pub(crate) fn dirs(&self) -> impl Iterator<Item = &PathBuf> {
         self.cookie_dirs.iter().chain(&self.auth_dirs)
     }
 
@@ -152,12 +163,12 @@ impl Vault {
     }
 
     /// Where a site's account is written.
-    pub fn account_file(&self, site: &str) -> Result<PathBuf> {
+    pub(crate) fn account_file(&self, site: &str) -> Result<PathBuf> {
         file_in(&self.auth_dirs[0], site)
     }
 
     /// The lock that is held while a site's account is changed.
-    pub fn lock_file(&self, site: &str) -> Result<PathBuf> {
+    pub(crate) fn lock_file(&self, site: &str) -> Result<PathBuf> {
         self.account_file(site).map(|file| file.with_extension("lock"))
     }
 
@@ -200,12 +211,7 @@ impl Vault {
 
     /// Replaces a site's cookies.
     fn save_cookies(&self, site: &str, pairs: &[(String, String)]) -> Result<()> {
-        let object: serde_json::Value = pairs.iter().cloned().collect();
-        fs::write_durably(
-            &self.cookie_file(site)?,
-            format!("{object:#}\n").as_bytes(),
-            Audience::Owner,
-        )
+        write(&self.cookie_file(site)?, &pairs.iter().cloned().collect())
     }
 
     /// A site's account as its file has it, without asking the keychain. It is empty if there is none.
@@ -236,7 +242,7 @@ impl Vault {
     }
 
     /// Replaces a site's account. Hold the lock at [`Vault::lock_file`].
-    pub fn save_account(&self, site: &str, account: &Account) -> Result<()> {
+    pub(crate) fn save_account(&self, site: &str, account: &Account) -> Result<()> {
         let mut stored = Account { version: Some(VERSION), ..account.clone() };
         if stored.keychain && stored.token.is_some() {
             let tokens = json!([stored.token.take(), stored.refresh_token.take()]);
@@ -245,11 +251,7 @@ impl Vault {
                 &BASE64_STANDARD.encode(tokens.to_string()),
             )?;
         }
-        fs::write_durably(
-            &self.account_file(site)?,
-            format!("{:#}\n", json!(stored)).as_bytes(),
-            Audience::Owner,
-        )
+        write(&self.account_file(site)?, &json!(stored))
     }
 
     /// Deletes all of a site's credentials, in every folder that is read, and gives the files.

@@ -11,7 +11,7 @@ use crate::har::{Body, Data, Exchange, Traffic};
 use crate::request::Template;
 use crate::rows::{self, Layout, Place};
 use crate::secrets::Secrets;
-use crate::slots::{is_one_of, slots};
+use crate::slots::{MAX_SLOTS, is_one_of, slots};
 use crate::yaml::{Yaml, hole, member};
 
 /// How many rows a fixture keeps.
@@ -205,10 +205,11 @@ fn rehearsal(endpoint: &Endpoint<'_>, secrets: &Secrets) -> (Rehearsal, usize) {
     }
 }
 
-fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft, &'static str> {
+fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft, String> {
     let effect = effect(endpoint)?;
     let Template { options, arguments, login, paging, size, reads_cookies, route } =
-        Template::of(site, endpoint, secrets).ok_or("it has too many parameters")?;
+        Template::of(site, endpoint, secrets)
+            .ok_or_else(|| format!("it has more than the limit of {MAX_SLOTS} parameters"))?;
     let (model, is_json) = (endpoint.model, matches!(endpoint.reading, Reading::Json(_)));
     let (host, subject) = (model.url.host_str().unwrap_or_default(), subject(endpoint, &route));
     let (shaping, names, required) = shaping(endpoint, paging.is_some());
@@ -278,7 +279,9 @@ fn draft(site: &str, endpoint: &Endpoint<'_>, secrets: &Secrets) -> Result<Draft
     if secrets.are_in(&text.replace(host, "").replace(site, ""))
         || secrets.are_in(&Value::from(args.clone()).to_string())
     {
-        return Err("a credential is a part of its request in a way that cannot be referred to");
+        return Err(
+            "a credential is a part of its request in a way that cannot be referred to".into()
+        );
     }
     let mut command = subject.join("-");
     if !endpoint.is_list() && route.ends_with('}') && command.len() > 3 && !command.ends_with("ss")
@@ -315,8 +318,7 @@ pub fn learn(site: &str, traffic: &Traffic) -> Lesson {
             left => {
                 let reason = left
                     .err()
-                    .unwrap_or("it gives one fixed object, as a page's settings do")
-                    .to_owned();
+                    .unwrap_or_else(|| "it gives one fixed object, as a page's settings do".into());
                 lesson
                     .skipped
                     .push(Skipped { request: helve_core::text::excerpt(&request, 200), reason });
@@ -343,12 +345,24 @@ mod tests {
     use super::*;
 
     fn drafts(request: Value) -> Vec<Draft> {
+        lesson(request).drafts
+    }
+
+    fn lesson(request: Value) -> Lesson {
         let rows = json!([{ "id": 1, "name": "oak" }, { "id": 2, "name": "elm" }]);
         let content = json!({ "mimeType": "application/json", "text": rows.to_string() });
         let entry =
             json!({ "request": request, "response": { "status": 200, "content": content } });
         let har = json!({ "log": { "entries": [entry] } }).to_string();
-        learn("shop", &Traffic::read("a.har", har.as_bytes(), &|_, _| None).unwrap()).drafts
+        learn("shop", &Traffic::read("a.har", har.as_bytes(), &|_, _| None).unwrap())
+    }
+
+    #[test]
+    fn too_many_parameters_are_skipped_with_the_limit() {
+        let query: Vec<_> = (0..=MAX_SLOTS).map(|n| format!("p{n}=1")).collect();
+        let url = format!("https://shop.example/trees?{}", query.join("&"));
+        let skipped = lesson(json!({ "method": "GET", "url": url })).skipped;
+        assert_eq!(skipped[0].reason, "it has more than the limit of 200 parameters");
     }
 
     #[test]

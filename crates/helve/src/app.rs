@@ -63,6 +63,13 @@ impl App {
         self.executor.host()
     }
 
+    /// Whether a format has been asked for, by a command that would otherwise print a document.
+    pub(crate) fn wants_data(&self) -> bool {
+        self.globals.format.is_some()
+            || self.globals.json
+            || self.host().env.setting("OUTPUT").is_some()
+    }
+
     /// The person or agent at this command line.
     pub(crate) fn caller(&self) -> Result<Caller> {
         self.caller.get_or_init(|| self.load_caller()).clone()
@@ -150,7 +157,6 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 
 /// Runs a server. A call may compute for a while, so there are spare threads to hear of its cancellation.
 pub(crate) fn serve<T>(work: impl Future<Output = T>) -> Result<T> {
-    helve_sys::process::reaper::enable();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     // Handlers are written for the stack of a main thread.
     run_on(
@@ -163,6 +169,7 @@ pub(crate) fn serve<T>(work: impl Future<Output = T>) -> Result<T> {
 }
 
 fn run_on<T>(builder: &mut Builder, work: impl Future<Output = T>) -> Result<T> {
+    helve_sys::process::reaper::enable();
     let runtime = builder.enable_all().build();
     let runtime =
         runtime.map_err(|error| Error::internal(format!("cannot start a runtime: {error}")))?;

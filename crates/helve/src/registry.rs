@@ -1,11 +1,11 @@
 //! `sources.json`: the sources that `helve add` registered, oldest first.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use helve_core::{Error, OpId, Result, spelling};
+use helve_core::{Code, Error, OpId, Result, spelling, text};
 use helve_import::pack::Remote;
 use helve_sys::Home;
-use helve_sys::fs::{self, Audience, Lock};
+use helve_sys::fs::{self, Audience, Draft, Lock};
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "sources.json";
@@ -77,8 +77,12 @@ impl Kind {
 }
 
 pub(crate) fn read(home: &Home) -> Result<Vec<Registered>> {
-    let path = home.path(FILE);
-    let Some(text) = fs::read_text_if_exists(&path, MAX_BYTES)? else { return Ok(Vec::new()) };
+    read_list(&home.path(FILE))
+}
+
+/// Any file in this format.
+pub(crate) fn read_list(path: &Path) -> Result<Vec<Registered>> {
+    let Some(text) = fs::read_text_if_exists(path, MAX_BYTES)? else { return Ok(Vec::new()) };
     let refuse = |why: String| {
         Error::config(format!("{} cannot be used: {why}", path.display()))
             .suggest("Mend it, or delete it and add the sources again.")
@@ -111,14 +115,26 @@ pub(crate) fn update<T>(
     dry_run: bool,
     change: impl FnOnce(&mut Vec<Registered>) -> Result<T>,
 ) -> Result<T> {
-    if dry_run {
-        return change(&mut read(home)?);
-    }
-    let _lock = Lock::acquire(&home.path("sources.lock"))?;
+    let _lock = (!dry_run).then(|| Lock::acquire(&home.path("sources.lock"))).transpose()?;
     let mut sources = read(home)?;
     let changed = change(&mut sources)?;
-    let text = serde_json::to_string_pretty(&Stored { version: VERSION, sources })
-        .map_err(|error| Error::invalid_input(format!("the source cannot be stored: {error}")))?;
-    fs::write_durably(&home.path(FILE), (text + "\n").as_bytes(), Audience::Owner)?;
+    let text = file_text(sources)?;
+    if !dry_run {
+        Draft::remove_abandoned(&home.path(""));
+        fs::write_durably(&home.path(FILE), text.as_bytes(), Audience::Owner)?;
+    }
     Ok(changed)
+}
+
+/// Refuses a list that [`read`] would.
+pub(crate) fn file_text(sources: Vec<Registered>) -> Result<String> {
+    let text = serde_json::to_string_pretty(&Stored { version: VERSION, sources })
+        .map_err(|error| Error::invalid_input(format!("the source cannot be stored: {error}")))?
+        + "\n";
+    if text.len() as u64 > MAX_BYTES {
+        let message = format!("{FILE} would be over the size limit of {}", text::size(MAX_BYTES));
+        return Err(Error::new(Code::LimitExceeded, message)
+            .suggest("Make room with: helve sources remove NAME"));
+    }
+    Ok(text)
 }

@@ -232,10 +232,11 @@ impl Local {
 }
 
 impl Running {
-    /// Why a browser that never answered did not start.
-    pub(crate) async fn failure(&mut self) -> Error {
+    /// Why a browser that never answered did not start. `limit` is its time, if that ran out.
+    pub(crate) async fn failure(&mut self, limit: Option<Duration>) -> Error {
+        let within = limit.map(|limit| format!(" within {limit:?}")).unwrap_or_default();
         let said = self.process.last_words().await.unwrap_or_else(|| "it said nothing".to_owned());
-        Error::new(Code::SessionUnavailable, format!("the browser did not start: {said}"))
+        Error::new(Code::SessionUnavailable, format!("the browser did not start{within}: {said}"))
             .suggest("Mend that browser, or name another in HELVE_BROWSER_PATH.")
     }
 

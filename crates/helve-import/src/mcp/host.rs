@@ -82,6 +82,7 @@ pub fn serve_if_host(first_argument: &OsStr) -> bool {
     if first_argument != ARGUMENT {
         return false;
     }
+    reaper::enable();
     background::live(async |_| {
         let mut first = Duplex::standard();
         let Some(launch) = first.reader.receive_json::<Launch>().await else { return };
@@ -108,7 +109,6 @@ fn take_office(launch: &Launch) -> Result<Option<(Lock, Scratch, Listener)>> {
 
 /// Gives the connections that are to be closed last of all.
 async fn serve(launch: &Launch, first: Duplex, mut listener: Listener) -> Vec<Duplex> {
-    reaper::enable();
     let Launch { name, file, args, env, dir, withheld, idle_ms, handshake, .. } = launch;
     let program = Program {
         name: name.into(),

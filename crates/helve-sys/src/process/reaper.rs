@@ -1,24 +1,25 @@
-//! Ends a process's programs if it is killed too suddenly to do so itself, as clients kill
-//! their servers.
+//! Ends a process's programs and removes its temporary folders, if it is killed too suddenly to
+//! do so itself, as agents kill their commands and clients their servers.
 //!
-//! A second process is told of each group as it begins and ends. When its input closes, it
-//! kills those that have not ended. On Windows a job object does the same.
+//! A second process is told of each as it begins and ends. When its input closes, it clears up
+//! those that have not ended. On Windows a job object ends the programs.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::Write;
+use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::background;
+use crate::{background, fs};
 
 const ARGUMENT: &str = "__reaper";
 
 static IS_WANTED: AtomicBool = AtomicBool::new(false);
 static INPUT: OnceLock<Option<ChildStdin>> = OnceLock::new();
 
-/// Has the next program that starts bring a reaper with it. The program's `main` must call
+/// Has the next program or temporary folder bring a reaper with it. The program's `main` must call
 /// [`serve_if_reaper`].
 pub fn enable() {
     IS_WANTED.store(cfg!(unix), Ordering::Relaxed);
@@ -34,27 +35,36 @@ fn start() -> Option<ChildStdin> {
 
 /// The reaper's input, if one is wanted. Ask for it before a program starts: the reaper takes
 /// milliseconds to start, in which the program would go unwatched.
-pub(super) fn input() -> Option<&'static ChildStdin> {
+pub(crate) fn input() -> Option<&'static ChildStdin> {
     IS_WANTED.load(Ordering::Relaxed).then(|| INPUT.get_or_init(start))?.as_ref()
 }
 
-/// Keeps a group on the reaper's list, until it is dropped.
+/// Keeps a group or a folder on the reaper's list, until it is dropped.
 #[derive(Debug)]
-pub(super) struct Watch {
+pub(crate) struct Watch {
     input: &'static ChildStdin,
-    group: u32,
+    /// A group's number, or a folder's absolute path.
+    subject: String,
 }
 
 impl Watch {
-    pub(super) fn new(input: &'static ChildStdin, group: u32) -> Self {
-        let watch = Self { input, group };
+    pub(super) fn new(input: &'static ChildStdin, subject: impl ToString) -> Self {
+        let watch = Self { input, subject: subject.to_string() };
         watch.tell('+');
         watch
     }
 
+    /// `None` for a path that cannot be told whole in one line of a short write.
+    pub(crate) fn folder(input: &'static ChildStdin, path: &Path) -> Option<Self> {
+        let is_plain = |text: &&str| {
+            text.starts_with('/') && text.len() < 500 && !text.contains(char::is_control)
+        };
+        path.to_str().filter(is_plain).map(|path| Self::new(input, path))
+    }
+
     /// A short write to a pipe is never split. If it fails, programs still end in every other case.
     fn tell(&self, sign: char) {
-        let _ = { self.input }.write_all(format!("{sign}{}\n", self.group).as_bytes());
+        let _ = { self.input }.write_all(format!("{sign}{}\n", self.subject).as_bytes());
     }
 }
 
@@ -71,15 +81,19 @@ pub fn serve_if_reaper(first_argument: &OsStr) -> bool {
         return false;
     }
     background::close_inherited();
-    let mut groups = HashSet::new();
+    let mut left = HashSet::new();
     for line in std::io::stdin().lines().map_while(Result::ok) {
-        match line.split_at_checked(1).map(|(sign, group)| (sign, group.parse::<u32>())) {
-            Some(("+", Ok(group))) => groups.insert(group),
-            Some(("-", Ok(group))) => groups.remove(&group),
+        match line.split_at_checked(1) {
+            Some(("+", subject)) => left.insert(subject.to_owned()),
+            Some(("-", subject)) => left.remove(subject),
             _ => continue,
         };
     }
     #[cfg(unix)]
-    groups.into_iter().for_each(background::kill_group);
+    left.iter().filter_map(|group| group.parse().ok()).for_each(background::kill_group);
+    for folder in left.iter().filter(|subject| subject.starts_with('/')) {
+        // There is nobody left to tell.
+        let _ = fs::remove_tree(Path::new(folder));
+    }
     true
 }

@@ -138,13 +138,11 @@ impl Sources {
             }
             Self::Update { name } => return update::run(app, &chosen(host, name.as_deref())?),
             Self::Remove { name } => {
-                let removed = registry::update(&host.home, is_dry_run, |sources| {
-                    registry::position(sources, &name).map(|at| sources.remove(at))
-                })?;
+                let removed = chosen(host, Some(&name))?.remove(0);
                 let mut shown = row(host, &removed);
                 shown["removed"] = true.into();
                 if !is_dry_run {
-                    keep::discard(host, &removed)?;
+                    keep::remove(host, &name)?;
                     shown["exists"] = removed.dir(host).is_dir().into();
                     if let Some(running) = shown.get_mut("running") {
                         *running = false.into();

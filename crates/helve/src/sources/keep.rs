@@ -7,11 +7,14 @@ use helve_core::{Error, OpId, Result};
 use helve_exec::Host;
 use helve_import::pack::{Checkout, Remote};
 use helve_import::{Definition, Fetched, mcp};
-use helve_sys::fs;
+use helve_sys::fs::{self, Audience, Lock};
 
 use super::{Opened, RESERVED_NAMES};
 use crate::registry::{self, Kind, Registered};
 use crate::{app, cli};
+
+/// Lists the sources that a change is about, while it is under way.
+const PENDING: &str = "sources.pending.json";
 
 /// Refuses a name that a source of this kind cannot have, and gives the source that it would replace.
 pub(crate) fn claim(sources: &[Registered], name: &str, kind: &str) -> Result<Option<Registered>> {
@@ -39,27 +42,66 @@ pub(crate) fn claim(sources: &[Registered], name: &str, kind: &str) -> Result<Op
     }
 }
 
+/// Discards those of the pending sources that are not registered.
+fn settle(host: &Host) -> Result<()> {
+    let (path, registered) = (host.home.path(PENDING), registry::read(&host.home)?);
+    let is_kept = |one: &Registered| {
+        registered.iter().any(|it| (&it.name, &it.kind) == (&one.name, &one.kind))
+    };
+    let discarded = registry::read_list(&path)?
+        .iter()
+        .filter(|one| !is_kept(one))
+        .try_for_each(|one| discard(host, one));
+    // A copy that cannot be removed only takes up room, and must not hold up the next change.
+    fs::remove(&path).and(discarded)
+}
+
+/// Has `change` replace or remove the source called `name`. Whichever copy is then not registered
+/// goes: now, or at the next change if this process is killed.
+fn changing<T>(
+    host: &Host,
+    name: &str,
+    new: Option<&Registered>,
+    change: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let _alone = Lock::acquire(&host.home.path("sources.pending.lock"))?;
+    settle(host)?;
+    let old = registry::read(&host.home)?.into_iter().filter(|source| source.name == name);
+    let pending = registry::file_text(old.chain(new.cloned()).collect())?;
+    fs::write_durably(&host.home.path(PENDING), pending.as_bytes(), Audience::Owner)?;
+    let (changed, settled) = (change(), settle(host));
+    changed.and_then(|changed| settled.map(|()| changed))
+}
+
 fn replace(
     host: &Host,
     name: &str,
     kind: Kind,
     write: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<()> {
-    let mut new = Registered { name: name.to_owned(), kind, granted: Vec::new() };
-    let dir = new.dir(host);
+    let new = Registered { name: name.to_owned(), kind, granted: Vec::new() };
     let register = |sources: &mut Vec<Registered>| {
-        let Some(old) = claim(sources, name, new.kind.as_str())? else {
-            sources.push(new);
-            return Ok(None);
-        };
-        new.granted.clone_from(&old.granted);
-        let at = registry::position(sources, name)?;
-        sources[at] = new;
-        Ok(Some(old))
+        match claim(sources, name, new.kind.as_str())? {
+            None => sources.push(new.clone()),
+            Some(Registered { granted, .. }) => {
+                let at = registry::position(sources, name)?;
+                sources[at] = Registered { granted, ..new.clone() };
+            }
+        }
+        Ok(())
     };
-    let old = write(&dir).and_then(|()| registry::update(&host.home, false, register));
-    // A copy that cannot be removed only takes up room.
-    old.inspect_err(|_| drop(fs::remove_tree(&dir)))?.map_or(Ok(()), |old| discard(host, &old))
+    changing(host, name, Some(&new), || {
+        write(&new.dir(host))?;
+        registry::update(&host.home, false, register)
+    })
+}
+
+/// Forgets a source, and removes all that helve has of it.
+pub(crate) fn remove(host: &Host, name: &str) -> Result<()> {
+    let forget = |sources: &mut Vec<Registered>| {
+        registry::position(sources, name).map(|at| drop(sources.remove(at)))
+    };
+    changing(host, name, None, || registry::update(&host.home, false, forget))
 }
 
 pub(crate) fn import(host: &Host, name: &str, fetched: &Fetched) -> Result<()> {
@@ -87,14 +129,14 @@ pub(crate) fn stop(host: &Host, source: &Registered) -> Result<bool> {
 }
 
 /// Removes all that helve has of a source that is no longer registered.
-pub(crate) fn discard(host: &Host, source: &Registered) -> Result<()> {
+fn discard(host: &Host, source: &Registered) -> Result<()> {
     stop(host, source)?;
+    // The copy goes first, so that nobody can index it again.
+    let copy = source.kind.revision().map(|_| source.dir(host)).filter(|copy| copy.exists());
+    let removed = copy.map_or(Ok(()), |copy| fs::remove_tree(&copy));
     match source.open(host) {
         Opened::Adapters(folder) => helve_catalog::forget(&folder, &host.cache_dir()),
         Opened::Imported(folder) => helve_catalog::forget(&folder, &host.cache_dir()),
     }
-    match source.kind.revision().map(|_| source.dir(host)) {
-        Some(copy) if copy.exists() => fs::remove_tree(&copy),
-        _ => Ok(()),
-    }
+    removed
 }

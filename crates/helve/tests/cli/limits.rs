@@ -4,6 +4,7 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use serde_json::{Value, json};
 
 use crate::server::{Reply, Server};
 use crate::user::{READ, User};
@@ -99,6 +100,52 @@ fn a_loop_that_feeds_itself() {
     let user =
         User::with("pipeline: [{ each: { max: 999, do: [{ set: { a: ['${{ vars.a }}'] } }] } }]");
     user.call("t op").fails("limit_exceeded", 1, "limit of 127 levels");
+}
+
+#[test]
+fn appended_rows_count_together_until_the_list_is_set_anew() {
+    let gather = |last: &str| {
+        let adapter = "pipeline:
+  - set: { text: '${{ `x`.repeat(1 << 22) }}' }
+  - each:
+      max: 65
+      do:
+        - exec: { command: echo, args: ['[1]'], parse: json }
+        - map: { text: '${{ vars.text }}' }
+        - append: all
+        - ";
+        User::with(&format!("{READ}{adapter}{last}\n  - map: {{ n: 1 }}")).call("t op")
+    };
+    gather("set: {}").fails("limit_exceeded", 1, "limit of 256 MiB");
+    assert_eq!(gather("set: { all: [] }").data(), json!([{ "n": 1 }]));
+}
+
+#[test]
+fn a_source_that_would_not_fit() {
+    let user = User::alone();
+    user.write("one/site/op.yaml", "pipeline: [set: {}]");
+    user.write("two/place/op.yaml", "pipeline: [set: {}]");
+    user.call("add dir one").data();
+    let text = user.read(".helve/sources.json").unwrap();
+    let mut stored: Value = text.parse().unwrap();
+    stored["sources"][0]["granted"] = json!(["A".repeat((1 << 20) - text.len() - 60)]);
+    user.write(".helve/sources.json", stored.to_string());
+    for line in ["add dir two --dry-run", "add dir two"] {
+        user.call(line).fails("limit_exceeded", 1, "limit of 1 MiB");
+    }
+    assert_eq!(user.call("sources list").column("name"), json!(["one"]));
+}
+
+#[test]
+fn text_for_an_application() {
+    let arguments = json!({ "text": "x".repeat((1 << 20) + 1) }).to_string();
+    let user = User::new();
+    user.write("a.json", arguments);
+    user.call("compute clipboard-write --args-file a.json").fails(
+        "invalid_input",
+        2,
+        "at most 1048576",
+    );
 }
 
 #[test]
