@@ -1,10 +1,8 @@
 //! Well-known programs, which need no `helve add`. One counts as installed if it is on `PATH`
 //! under any of its names: nothing is run, since programs agree on no flag that is safe to try.
 
-use std::path::Path;
-
-use helve_catalog::{Entry, Folder, Inventory, Listing};
-use helve_core::{Contract, OpId, Result};
+use helve_catalog::{Inventory, Listing};
+use helve_core::{OpId, Result};
 use helve_exec::{Operation, Source};
 
 use crate::{SITE, Wrapped};
@@ -46,45 +44,19 @@ impl Known {
     }
 }
 
-fn contract(name: &str, program: &Wrapped) -> Contract {
-    let mut contract = program.contract(name);
-    Known::NAME.clone_into(&mut contract.origin.source);
-    contract
-}
-
+/// Most of them are not installed, and all they say of themselves is a line. So they stay out of
+/// search, and `helve ext list` shows them.
 impl Listing for Known {
     fn inventory(&self) -> Inventory<'_> {
-        Inventory::Folder(self)
-    }
-}
-
-/// A folder that is nowhere never changes, so each build indexes it once.
-impl Folder for Known {
-    fn key(&self) -> String {
-        Self::NAME.to_owned()
-    }
-
-    fn root(&self) -> &Path {
-        Path::new("")
-    }
-
-    fn sites(&self) -> Vec<String> {
-        vec![SITE.to_owned()]
-    }
-
-    fn files(&self, _: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn entries(&self, _: &str) -> Vec<Entry> {
-        Self::all().map(|(name, program)| contract(&name, &program).into()).collect()
+        Inventory::Empty
     }
 }
 
 impl Source for Known {
     fn load(&self, id: &OpId) -> Option<Result<Operation>> {
         let program = (id.site() == SITE).then(|| Self::find(id.command()))??;
-        let contract = contract(id.command(), &program);
+        let mut contract = program.contract(id.command());
+        Self::NAME.clone_into(&mut contract.origin.source);
         Some(Ok(Operation::new(contract, program)))
     }
 }
@@ -95,8 +67,8 @@ mod tests {
 
     #[test]
     fn the_table_is_sorted_and_whole() {
-        let entries = Known.entries(SITE);
-        assert!(entries.len() >= 40 && entries.is_sorted_by(|a, b| a.id < b.id));
+        let ids = Vec::from_iter(Known::all().map(|(name, program)| program.contract(&name).id));
+        assert!(ids.len() >= 40 && ids.is_sorted_by(|a, b| a < b));
         assert!(Known::all().all(
             |(_, p)| !p.description.is_empty() && p.install.is_some_and(|hint| hint.len() > 8)
         ));

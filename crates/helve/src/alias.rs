@@ -5,6 +5,14 @@ use std::path::{Path, PathBuf};
 
 use helve_sys::Environment;
 
+/// The names that the program also goes by.
+pub(crate) const NAMES: [&str; 4] = ["unicli", "unicli-mcp", "cua", "uagent"];
+
+/// The name under which its own commands are being typed.
+pub(crate) fn name(env: &Environment) -> &'static str {
+    if env.setting("MCP_DIALECT") == Some("unicli") { "unicli" } else { "helve" }
+}
+
 /// Makes `words` and `env` those of the command that `program` stands for.
 pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Environment) {
     match Path::new(program).file_stem().and_then(OsStr::to_str) {

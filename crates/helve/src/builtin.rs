@@ -16,7 +16,7 @@ pub(crate) struct Builtin {
     pub(crate) is_hidden: bool,
 }
 
-fn operations() -> impl Iterator<Item = Operation> {
+pub(crate) fn operations() -> impl Iterator<Item = Operation> {
     OPERATIONS.iter().map(|operation| operation())
 }
 

@@ -4,10 +4,12 @@ pub(crate) mod acp;
 pub(crate) mod add;
 pub(crate) mod agent;
 pub(crate) mod agents;
+pub(crate) mod alias;
 pub(crate) mod approvals;
 pub(crate) mod architecture;
 pub(crate) mod auth;
 pub(crate) mod browser;
+pub(crate) mod completion;
 pub(crate) mod delivery;
 pub(crate) mod describe;
 pub(crate) mod doctor;
@@ -41,6 +43,7 @@ use self::policy::Policy;
 use self::run::Invocation;
 use crate::app::App;
 use crate::cli::{self, Command, Globals, Line, Stop};
+use crate::manual;
 use crate::render::{Outcome, View};
 
 fn names_an_operation(app: &App, words: &[String]) -> bool {
@@ -49,11 +52,21 @@ fn names_an_operation(app: &App, words: &[String]) -> bool {
 
 /// Reads a command line. An operation of the user's keeps its name, where a command has come to have it too.
 pub(crate) fn parse(words: &[OsString], env: &Environment) -> Result<Line, Stop> {
-    let is_own = |line: &Line| {
-        matches!(&line.command, Command::Operation(words)
-            if App::new(env.clone(), Globals::default()).is_ok_and(|app| names_an_operation(&app, words)))
+    let is_users = |app: App, words: &[String]| match cli::UNRESERVED.contains(&words[0].as_str()) {
+        true => {
+            ext::is_program(&app, &words[0]) || !app.executor.catalog().site(&words[0]).is_empty()
+        }
+        false => names_an_operation(&app, words),
     };
-    let at = words.iter().position(|word| cli::YIELDING.iter().any(|name| word == name));
+    let is_own = |line: &Line| match &line.command {
+        Command::Operation(words) => {
+            App::new(env.clone(), Globals::default()).is_ok_and(|app| is_users(app, words))
+        }
+        _ => false,
+    };
+    let may_be_users =
+        |word: &OsString| cli::YIELDING.iter().chain(&cli::UNRESERVED).any(|name| word == name);
+    let at = words.iter().position(may_be_users);
     let own = at.and_then(|at| cli::parse_as_operation(words, at)).filter(is_own);
     own.map_or_else(|| cli::parse(words), Ok)
 }
@@ -92,7 +105,10 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
             present(&app, &name, |app| policy::check(app, invocation))
         }
         Command::Policy(Policy::Init) => present(&app, &name, policy::init),
-        Command::Doctor(command) => present(&app, &name, |app| command.run(app)),
+        Command::Doctor(command) => {
+            app.globals.json &= !command.owns_json(&app);
+            present(&app, &name, |app| command.run(app))
+        }
         Command::Search(command) => present(&app, &name, |app| command.run(app)),
         Command::Do(command) => present(&app, &name, |app| command.run(app)),
         Command::List(command) => present(&app, &name, |app| command.run(app)),
@@ -120,6 +136,11 @@ pub(crate) fn dispatch(line: Line, env: Environment) -> Result<(Outcome, View), 
         Command::Approvals(command) => present(&app, &name, |app| command.run(app)),
         Command::Runs(command) => present(&app, &name, |app| command.run(app)),
         Command::Usage(command) => present(&app, &name, |app| command.run(app)),
+        Command::Alias(command) => present(&app, &name, |app| command.run(app)),
+        Command::Completion(command) => present(&app, &name, |app| command.run(app)),
+        Command::Man => {
+            present(&app, &name, |_| Ok(Outcome::Text(manual::page::man(&manual::entries()))))
+        }
         Command::Architecture(command) => present(&app, &name, |app| command.run(app)),
     }
 }

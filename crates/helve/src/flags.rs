@@ -1,14 +1,16 @@
 //! An operation's command line, derived from its contract. After the operation's
 //! name, its own flag wins over a global one that is spelled the same.
 
+mod compose;
+
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use helve_core::{Contract, Object, Param, ParamType, json};
 use helve_exec::arguments::{self, LIMIT};
 use helve_import::program;
 use serde_json::Value;
 
-use crate::cli::{Globals, Stop};
-use crate::render::cell;
+pub(crate) use self::compose::{line, line_with, quoted};
+use crate::cli::{Choice, Globals, Stop};
 
 /// What followed an operation's name.
 pub(crate) struct Flags {
@@ -105,61 +107,6 @@ fn value(param: &Param, words: &[&str]) -> helve_core::Result<Value> {
     }
 }
 
-/// The command line that [`parse`] reads as `args`, quoted for a POSIX shell. A required
-/// argument that `args` lacks is shown as in the usage line.
-pub(crate) fn line(contract: &Contract, args: &Object) -> String {
-    let word = |param: &Param, value: &Value| match param.ty {
-        ParamType::Json => cell(value).into_owned(),
-        _ => Vec::from_iter(json::rows(value).iter().map(cell)).join(","),
-    };
-    let (mut line, mut flags) = (format!("helve {}", contract.id.words()), String::new());
-    if program::is_program(contract) {
-        let words = args.get(program::ARGS).map(json::rows).unwrap_or_default();
-        return words.iter().fold(line, |line, word| format!("{line} {}", quoted(&cell(word))));
-    }
-    let mut has_gap = false;
-    for param in &contract.params {
-        match args.get(&param.name).map(|value| word(param, value)) {
-            None if !param.is_lacking(args) => has_gap |= param.positional,
-            None if param.positional => line += &format!(" {}", param.usage()),
-            None => flags += &format!(" {}", param.usage()),
-            Some(word) if param.positional && !has_gap && !word.starts_with('-') => {
-                line += &format!(" {}", quoted(&word));
-            }
-            Some(word) if param.ty == ParamType::Bool && word == "true" && !param.positional => {
-                flags += &format!(" --{}", param.flag());
-            }
-            Some(word) => {
-                let is_global = param.positional && is_global(&param.flag());
-                let prefix = if is_global { "arg-" } else { "" };
-                let joint =
-                    if word.starts_with('-') || param.ty == ParamType::Bool { '=' } else { ' ' };
-                flags += &format!(
-                    " {}{joint}{}",
-                    quoted(&format!("--{prefix}{}", param.flag())),
-                    quoted(&word)
-                );
-            }
-        }
-    }
-    line + &flags
-}
-
-/// The start of an operation's command line, with some of helve's own flags where they are heard.
-pub(crate) fn line_with(contract: &Contract, own: &str) -> String {
-    let words = contract.id.words();
-    if program::is_program(contract) {
-        format!("helve {own} {words}")
-    } else {
-        format!("helve {words} {own}")
-    }
-}
-
-fn is_global(long: &str) -> bool {
-    let globals = Globals::augment_args(Command::new("helve"));
-    long == "help" || globals.get_arguments().any(|arg| arg.get_long() == Some(long))
-}
-
 /// Whether `word` is a global flag whose value is the next word.
 pub(crate) fn global_takes_value(word: &str) -> bool {
     let is_it = |arg: &&Arg| {
@@ -170,15 +117,6 @@ pub(crate) fn global_takes_value(word: &str) -> bool {
         .get_arguments()
         .find(is_it)
         .is_some_and(|arg| arg.get_action().takes_values())
-}
-
-/// `word` as one word for any POSIX shell, interactive ones included.
-pub(crate) fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./:,@+".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 /// Put before a positional that starts with a dash. No real word can hold it.
@@ -239,9 +177,25 @@ fn read(
     command.try_get_matches_from_mut(line)
 }
 
-/// Kept apart from the ids of the global flags.
+/// Keeps the ids of an operation's flags apart from those of the global ones.
+const OWN: &str = "arg:";
+
 fn id(param: &Param) -> String {
-    format!("arg:{}", param.name)
+    format!("{OWN}{}", param.name)
+}
+
+pub(crate) fn is_own(arg: &Arg) -> bool {
+    arg.get_id().as_str().starts_with(OWN)
+}
+
+/// Takes any text, which the executor then checks.
+pub(crate) fn text_among(choices: impl IntoIterator<Item = impl ToString>) -> Choice<String> {
+    Choice::new(choices, |word| Ok(word.to_owned()))
+}
+
+/// What reads the words after an operation's name.
+pub(crate) fn command_of(contract: &Contract) -> Command {
+    command(contract, &Vec::from_iter(&contract.params))
 }
 
 fn command(contract: &Contract, params: &[&Param]) -> Command {
@@ -290,6 +244,7 @@ fn flag(param: &Param, is_free: bool, contract: &Contract) -> Arg {
         .long(long)
         .short(param.short)
         .value_name(param.ty.as_str())
+        .value_parser(text_among(param.rules.choices.iter().map(json::word)))
         .help(explain(param))
         .hide(param.positional || contract.param(&param.name).is_none());
     // Another's name may be anything, and a flag cannot.

@@ -36,7 +36,7 @@ pub(crate) fn llms(app: &App) -> String {
 }
 
 /// Text that stays in its cell, and is not taken for a tag.
-fn cell(text: &str) -> String {
+pub(crate) fn cell(text: &str) -> String {
     safe::line(text).replace('|', "\\|")
 }
 

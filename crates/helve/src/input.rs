@@ -36,7 +36,7 @@ pub(crate) fn with_files(app: &App, contract: &Contract, mut args: Object) -> Re
             continue;
         };
         let text = if file == "-" {
-            let bytes = all_of_stdin(app.globals.timeout)?;
+            let bytes = read_stdin("stdin", MAX_BYTES, app.globals.timeout)?;
             match param.ty {
                 ParamType::Json => text::decode(&bytes).into_owned(),
                 _ => String::from_utf8(bytes).map_err(|_| {
@@ -79,7 +79,7 @@ pub(crate) fn merge(
         input.add("file", object(&text, &path.display().to_string())?);
     }
     if wants_stdin || file.as_ref().is_some_and(is_dash) {
-        input.add("stdin", from_stdin(&all_of_stdin(globals.timeout)?)?);
+        input.add("stdin", from_stdin(&read_stdin("stdin", MAX_BYTES, globals.timeout)?)?);
         return Ok(input);
     }
     if program::is_program(contract) {
@@ -140,27 +140,27 @@ fn object(text: &str, what: &str) -> Result<Object> {
     }
 }
 
-fn check_size(stdin: &[u8]) -> Result<()> {
-    if stdin.len() as u64 > MAX_BYTES {
+fn check_size(bytes: &[u8], what: &str, limit: u64) -> Result<()> {
+    if bytes.len() as u64 > limit {
         return Err(Error::invalid_input(format!(
-            "stdin is over the size limit of {}",
-            text::size(MAX_BYTES)
+            "{what} is over the size limit of {}",
+            text::size(limit)
         )));
     }
     Ok(())
 }
 
 fn from_stdin(bytes: &[u8]) -> Result<Object> {
-    check_size(bytes)?;
+    check_size(bytes, "stdin", MAX_BYTES)?;
     object(&text::decode(bytes), "stdin")
 }
 
 /// Standard input that was asked for: all of it, however long it takes if there is no `timeout`.
-fn all_of_stdin(timeout: Option<Duration>) -> Result<Vec<u8>> {
+pub(crate) fn read_stdin(what: &str, limit: u64, timeout: Option<Duration>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = Within(timeout.unwrap_or(Duration::MAX)).take(MAX_BYTES + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Error::invalid_input(format!("cannot read stdin: {error}")))?;
-    check_size(&bytes).map(|()| bytes)
+    let read = Within(timeout.unwrap_or(Duration::MAX)).take(limit + 1).read_to_end(&mut bytes);
+    read.map_err(|error| Error::invalid_input(format!("cannot read {what}: {error}")))?;
+    check_size(&bytes, what, limit).map(|()| bytes)
 }
 
 /// Standard input that was merely there: one object, whether or not the pipe then closes.

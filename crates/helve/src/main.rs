@@ -10,6 +10,7 @@ mod conversation;
 mod flags;
 mod guide;
 mod input;
+mod manual;
 mod overrides;
 mod progress;
 mod prompt;
@@ -24,6 +25,7 @@ use std::process::ExitCode;
 use helve_sys::Environment;
 use helve_sys::process::reaper;
 
+use crate::commands::completion;
 use crate::render::View;
 
 fn main() -> ExitCode {
@@ -41,8 +43,13 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut env = Environment::capture();
+    let is_completing = words.first().is_some_and(|first| first == completion::QUESTION);
+    words.drain(..usize::from(is_completing));
     alias::apply(&program, &mut words, &mut env);
     let guessed = View::guess(&words, &env);
+    if is_completing {
+        return guessed.show(&completion::answer(&words, env)).into();
+    }
     let (outcome, view) = commands::parse(&words, &env)
         .and_then(|line| commands::dispatch(line, env))
         .unwrap_or_else(|stop| (stop.into(), guessed));

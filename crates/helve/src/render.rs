@@ -3,12 +3,13 @@
 
 mod budget;
 mod delimited;
+mod grid;
 mod markdown;
+mod outcome;
 mod projection;
 mod structured;
 mod table;
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io::{self, BufWriter, Write};
 
@@ -19,10 +20,11 @@ use helve_exec::Host;
 use helve_record::results::Pager;
 use helve_sys::Environment;
 use helve_sys::output::Stream;
-use serde_json::Value;
 
+use self::grid::Grid;
+pub(crate) use self::outcome::Outcome;
 pub(crate) use self::projection::Projection;
-use crate::cli::{Globals, Stop};
+use crate::cli::Globals;
 
 helve_core::words! {
     pub(crate) enum Format {
@@ -33,89 +35,6 @@ helve_core::words! {
         Csv = "csv",
         Compact = "compact",
         Table = "table",
-    }
-}
-
-/// What a command has to show.
-pub(crate) enum Outcome {
-    /// A result, the fields that tabular formats show of it, and its exit status if it is a success.
-    Envelope { envelope: Envelope, columns: Vec<String>, status: u8 },
-    /// A result that has a shorter form, one item to a row, for when no format is asked for.
-    Brief { envelope: Envelope, columns: Vec<String>, items: Vec<String> },
-    /// Findings: as lines for people, and as an envelope in the structured formats.
-    Report { envelope: Envelope, lines: Vec<String> },
-    /// A result as another tool prints it: bytes for stdout, and perhaps a line for stderr.
-    Lines { envelope: Envelope, out: Vec<u8>, complaint: Option<String> },
-    /// What a program printed, and how it ended.
-    Relayed { envelope: Envelope, out: Vec<u8>, err: String, status: u8 },
-    /// JSON with no envelope.
-    Bare(Value),
-    /// Bare values, each followed by a terminator.
-    Plucked { envelope: Envelope, terminator: &'static str, status: u8 },
-    /// Help.
-    Text(String),
-    /// The exit status of a command that has done its own printing.
-    Status(u8),
-}
-
-impl Outcome {
-    pub(crate) fn of(envelope: Envelope) -> Self {
-        Self::Envelope { envelope, columns: Vec::new(), status: 0 }
-    }
-
-    /// A command's data. Its envelope is named by the dispatcher.
-    pub(crate) fn data(data: Value, columns: &[&str]) -> Self {
-        let columns = columns.iter().map(|&column| column.to_owned()).collect();
-        Self::Envelope { envelope: Envelope::new("", Ok(data)), columns, status: 0 }
-    }
-
-    /// A true report of something that a script should treat as a failure, such as a missed gate.
-    pub(crate) fn exiting(mut self, code: u8) -> Self {
-        if let Self::Envelope { status, .. } = &mut self {
-            *status = code;
-        }
-        self
-    }
-
-    /// Gives a result its shorter form. Each item is safe to print as it is.
-    pub(crate) fn in_brief(self, items: Vec<String>) -> Self {
-        match self {
-            Self::Envelope { envelope, columns, .. } => Self::Brief { envelope, columns, items },
-            other => other,
-        }
-    }
-
-    pub(crate) fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
-        if let Self::Envelope { envelope, .. } | Self::Report { envelope, .. } = &mut self {
-            envelope.meta.warnings.extend(warnings);
-        }
-        self
-    }
-
-    /// Says so, if `--dry-run` kept the change that the data describes from being made.
-    pub(crate) fn rehearsed(self, is_dry_run: bool) -> Self {
-        self.warn(is_dry_run.then(|| "this was a dry run; nothing was changed".to_owned()))
-    }
-
-    pub(crate) fn envelope(&self) -> Option<&Envelope> {
-        match self {
-            Self::Envelope { envelope, .. }
-            | Self::Brief { envelope, .. }
-            | Self::Report { envelope, .. }
-            | Self::Lines { envelope, .. }
-            | Self::Relayed { envelope, .. }
-            | Self::Plucked { envelope, .. } => Some(envelope),
-            Self::Bare(_) | Self::Text(_) | Self::Status(_) => None,
-        }
-    }
-}
-
-impl From<Stop> for Outcome {
-    fn from(stop: Stop) -> Self {
-        match stop {
-            Stop::Help(text) => Self::Text(text),
-            Stop::Failed(envelope) => Self::of(*envelope),
-        }
     }
 }
 
@@ -350,48 +269,4 @@ fn write_envelope(
 pub(crate) fn json_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) {
     structured::bare(lines, value, Format::Jsonl)
         .expect("records are plain data, and memory takes them all");
-}
-
-/// Rows seen as a table.
-struct Grid<'a> {
-    rows: &'a [Value],
-    /// Empty when no row is an object.
-    columns: Vec<&'a str>,
-}
-
-impl<'a> Grid<'a> {
-    /// Declared columns are used unless no row has any of them; then every key is.
-    fn new(data: &'a Value, declared: &'a [String]) -> Self {
-        let has_declared =
-            |rows: &&[Value]| rows.iter().any(|row| declared.iter().any(|c| row.get(c).is_some()));
-        // A report such as `runs list` is an object around its one list.
-        let inner = data
-            .as_object()
-            .into_iter()
-            .flat_map(|object| object.values())
-            .filter_map(Value::as_array);
-        if let Some(rows) =
-            std::iter::once(rows(data)).chain(inner.map(Vec::as_slice)).find(has_declared)
-        {
-            return Self { rows, columns: declared.iter().map(String::as_str).collect() };
-        }
-        let rows = rows(data);
-        let mut seen = std::collections::HashSet::new();
-        let keys =
-            rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys().map(String::as_str));
-        Self { rows, columns: keys.filter(|key| seen.insert(*key)).collect() }
-    }
-
-    fn header(&self) -> &[&'a str] {
-        if self.columns.is_empty() { &["value"] } else { &self.columns }
-    }
-
-    /// A row that is no object goes whole into the first column.
-    fn cells(&self, row: &'a Value) -> impl Iterator<Item = Cow<'a, str>> {
-        self.header().iter().enumerate().map(move |(at, column)| match row {
-            Value::Object(row) => row.get(*column).map(cell).unwrap_or_default(),
-            other if at == 0 => cell(other),
-            _ => Cow::Borrowed(""),
-        })
-    }
 }

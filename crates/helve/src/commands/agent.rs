@@ -4,21 +4,23 @@ pub(crate) mod flags;
 mod interactive;
 mod report;
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use clap::Parser;
 use helve_agent::{Record, Request, Run, Summary};
-use helve_core::{Code, Envelope, Error, Result};
+use helve_core::{Envelope, Error, Result};
 use helve_exec::Caller;
+use helve_exec::policy::Profile;
 use helve_sys::signal::Interrupts;
 
 use self::flags::{Setup, go_duration};
 use self::report::{Level, Mode, Reporter};
 use crate::app::{self, App};
-use crate::cli::Stop;
+use crate::cli::{Stop, one_of};
+use crate::input;
 use crate::render::{Format, Outcome, View};
 use crate::serving::{BrowserFlags, Station};
 
@@ -82,8 +84,8 @@ struct Agent {
     log_level: Level,
 
     /// What needs approval: open (nothing), confirm (high risk) or locked (all but reads)
-    #[arg(long, value_name = "PROFILE", help_heading = "Policy")]
-    permission_profile: Option<helve_exec::policy::Profile>,
+    #[arg(long, value_name = "PROFILE", value_parser = one_of::<Profile>(Profile::WORDS), help_heading = "Policy")]
+    permission_profile: Option<Profile>,
 
     /// Approve every call
     #[arg(long, help_heading = "Policy")]
@@ -96,6 +98,10 @@ struct Agent {
     /// Keep each call of a tool as a run of `helve runs`
     #[arg(long, help_heading = "Policy")]
     record: bool,
+}
+
+pub(crate) fn command() -> clap::Command {
+    <Agent as clap::CommandFactory>::command().name(NAME)
 }
 
 pub(crate) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View), Stop> {
@@ -165,15 +171,8 @@ impl Agent {
             [only] if only == "-" => {}
             words => return Ok(words.join(" ")),
         }
-        let (stdin, mut bytes) = (helve_sys::stdin::Within(Duration::MAX), Vec::new());
-        let read = stdin.take(MAX_PROMPT_BYTES + 1).read_to_end(&mut bytes);
-        match read.map_err(|error| {
-            Error::new(Code::IoError, format!("cannot read the prompt: {error}"))
-        })? as u64
-        {
-            ..=MAX_PROMPT_BYTES => Ok(helve_core::text::decode(&bytes).trim().to_owned()),
-            _ => Err(Error::invalid_input("the prompt is over the size limit of 16 MiB")),
-        }
+        let bytes = input::read_stdin("the prompt", MAX_PROMPT_BYTES, None)?;
+        Ok(helve_core::text::decode(&bytes).trim().to_owned())
     }
 
     /// The request, and where and for whom its tools run.

@@ -38,7 +38,7 @@ pub(crate) enum Agents {
         agent: String,
 
         /// Put them in this file, such as AGENTS.md, and keep what else is there
-        #[arg(long, value_name = "PATH")]
+        #[arg(short, long, value_name = "PATH")]
         output: Option<PathBuf>,
     },
 }
@@ -87,11 +87,8 @@ fn generate(app: &App, name: &str, output: Option<PathBuf>) -> Result<Outcome> {
         "bytes": generated.len(),
         "generated": generated,
     });
-    let is_unshaped = app.globals.format.is_none() && !app.globals.json;
     Ok(match path {
-        None if is_unshaped && app.host().env.setting("OUTPUT").is_none() => {
-            Outcome::Text(generated)
-        }
+        None if !app.wants_data() => Outcome::Text(generated),
         _ => Outcome::data(data, &["platform", "output_path", "bytes"])
             .rehearsed(app.globals.dry_run),
     })

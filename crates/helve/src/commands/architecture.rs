@@ -60,7 +60,7 @@ impl Architecture {
         let paths =
             contracts.iter().filter_map(|contract| contract.origin.path.as_deref().map(Path::new));
         let missing: Vec<_> = paths.filter(|path| path.is_absolute() && !path.exists()).collect();
-        let commands = cli::commands();
+        let commands = cli::hiding();
         let unreachable: Vec<_> =
             sites.iter().filter(|site| commands.iter().any(|command| command == *site)).collect();
         let readiness = |contract: &Contract| match (&contract.quarantine, contract.needs.first()) {

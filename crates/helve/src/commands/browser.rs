@@ -145,6 +145,11 @@ pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
     Ok((manner.into_iter().fold(outcome, |outcome, manner| dress(outcome, manner, &view)), view))
 }
 
+/// The verbs that are no operation: those that need a model, and the list of models.
+pub(crate) fn contracts() -> impl Iterator<Item = helve_core::Contract> {
+    wheel::contracts().chain([models::contract()])
+}
+
 /// The words of any operation, with those of a verb put in order.
 pub(crate) fn arranged(words: Vec<String>) -> Vec<String> {
     if words.first().is_some_and(|site| site == SITE) { arrange(&words) } else { words }

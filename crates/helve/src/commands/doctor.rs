@@ -61,6 +61,11 @@ enum Part {
 }
 
 impl Doctor {
+    /// Whether `--json` is its own flag, for a report with no envelope, and not also the global one.
+    pub(super) fn owns_json(&self, app: &App) -> bool {
+        self.part.is_some() && crate::alias::name(&app.host().env) == "unicli"
+    }
+
     pub(super) fn run(self, app: &App) -> Result<Outcome> {
         match self.part {
             None => run(app),

@@ -27,7 +27,7 @@ pub(crate) struct Init {
     command: String,
 
     /// web-api for an HTTP API, bridge for a local program
-    #[arg(short = 't', long = "type", value_name = "TYPE", default_value = "web-api")]
+    #[arg(short = 't', long = "type", value_name = "TYPE", default_value = "web-api", value_parser = crate::cli::one_of::<Kind>(Kind::WORDS))]
     kind: Kind,
 
     /// The folder that holds the site folders [default: adapters in helve's home]

@@ -92,10 +92,7 @@ impl Tally {
         for site in collection.sites() {
             let folder = collection.site(&site);
             self.folder(&folder);
-            if crate::cli::is_command(&site)
-                && !crate::cli::YIELDING.contains(&&*site)
-                && !folder.commands().is_empty()
-            {
+            if crate::cli::hiding().contains(&site) && !folder.commands().is_empty() {
                 let message =
                     format!("`{site}` is a command of helve, so this site cannot be run by name");
                 self.add(

@@ -26,7 +26,7 @@ pub(crate) struct Plan {
     query: Query,
 
     /// The most candidates
-    #[arg(short = 'n', long, default_value_t = DEFAULT_TOP, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(short = 'n', long, alias = "limit", default_value_t = DEFAULT_TOP, value_parser = clap::value_parser!(u16).range(1..))]
     top: u16,
 
     /// Leave out the candidates' argument schemas

@@ -31,6 +31,7 @@ const DROPPED: &[(&[&str], &str)] = &[
         &["research", "eval", "test-gen", "dev"],
         "Check adapters with `helve lint` and `helve test`.",
     ),
+    (&["operate"], "The page verbs are under `helve browser`."),
     (&["synthesize"], "`helve learn SITE --url URL` explores and writes in one step."),
     (&["migrate", "import"], "Older adapter files load as they are."),
 ];

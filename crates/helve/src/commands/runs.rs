@@ -32,7 +32,7 @@ enum Verb {
     /// List runs, newest first
     List {
         /// The most runs
-        #[arg(long, default_value_t = 50)]
+        #[arg(short = 'n', long, default_value_t = 50)]
         limit: usize,
     },
     /// Show a run's events

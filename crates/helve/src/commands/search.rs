@@ -35,7 +35,7 @@ pub(crate) struct Query {
     category: Option<String>,
 
     /// Only these effects, such as read or send_message; `write` is all but read
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = effects)]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = cli::Choice::new(Effect::WORDS.iter().chain(&["write"]), effects))]
     effect: Vec<Vec<Effect>>,
 
     /// Only operations that can run here
@@ -69,8 +69,7 @@ impl Query {
             effects: &self.effect.concat(),
             only_available: self.available,
         })?;
-        let mut taken = cli::commands();
-        taken.retain(|word| word != helve_import::program::SITE);
+        let taken = cli::hiding();
         for hit in
             hits.iter_mut().filter(|hit| taken.iter().any(|word| word == hit.contract.id.site()))
         {

@@ -8,19 +8,21 @@ use helve_sys::fs::{self, Audience};
 use serde_json::json;
 
 use crate::app::App;
-use crate::guide;
 use crate::render::Outcome;
+use crate::{guide, manual};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Skills {
     /// Write helve/SKILL.md, which teaches an agent to use helve
     Export {
         /// The folder of skills, such as ~/.claude/skills
-        #[arg(long, value_name = "DIR", default_value = "skills")]
+        #[arg(short, long, alias = "output", value_name = "DIR", default_value = "skills")]
         out: PathBuf,
     },
     /// Print an llms.txt of the installed operations
     Llms,
+    /// Print a Markdown page of helve's own commands and flags; with a format, as data
+    Reference,
     /// Print a Markdown page of the installed operations
     Catalog,
 }
@@ -44,6 +46,10 @@ impl Skills {
                     .rehearsed(app.globals.dry_run))
             }
             Self::Llms => Ok(Outcome::Text(guide::llms(app))),
+            Self::Reference if app.wants_data() => {
+                Ok(Outcome::data(json!(manual::entries()), &["command", "about"]))
+            }
+            Self::Reference => Ok(Outcome::Text(manual::page::markdown(&manual::entries()))),
             Self::Catalog => Ok(Outcome::Text(guide::catalog(app))),
         }
     }

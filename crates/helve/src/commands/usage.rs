@@ -33,7 +33,7 @@ pub(crate) enum Usage {
         failing: bool,
 
         /// The most rows
-        #[arg(long, default_value_t = 20)]
+        #[arg(short = 'n', long, default_value_t = 20)]
         limit: usize,
 
         /// Read this older ledger instead of the usual one

@@ -85,10 +85,6 @@ impl Shown {
     }
 }
 
-fn parse(words: &[String]) -> Result<Line, Stop> {
-    cli::parse(&Vec::from_iter(words.iter().map(OsString::from)))
-}
-
 impl Prompts {
     /// Takes the prompt's own flags, which `app` holds, in after the server's. It has no say in the policy.
     fn adopt_flags(&self, app: &mut App) -> Result<()> {
@@ -165,7 +161,10 @@ impl Prompts {
         if (is_mention || is_path) && self.model.is_some() {
             return Ok(None);
         }
-        let line = match parse(&words) {
+        let line = match commands::parse(
+            &Vec::from_iter(words.iter().map(OsString::from)),
+            &app.host().env,
+        ) {
             Err(_) if !is_certain => return Ok(None),
             line => line?,
         };
@@ -228,11 +227,7 @@ impl Prompts {
 #[async_trait]
 impl Assistant for Prompts {
     fn about(&self) -> About {
-        let name = if self.station.host.env.setting("MCP_DIALECT") == Some("unicli") {
-            "unicli"
-        } else {
-            "helve"
-        };
+        let name = crate::alias::name(&self.station.host.env);
         About { name, version: env!("CARGO_PKG_VERSION"), instructions: String::new() }
     }
 

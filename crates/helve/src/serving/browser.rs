@@ -30,7 +30,7 @@ pub(crate) struct BrowserFlags {
     browser_provider: Option<String>,
 
     /// hidden, or background or foreground to show the window
-    #[arg(long, value_name = "MODE")]
+    #[arg(long, value_name = "MODE", value_parser = crate::cli::one_of::<Visibility>(Visibility::WORDS))]
     browser_visibility: Option<Visibility>,
 
     /// Keep logins in this profile

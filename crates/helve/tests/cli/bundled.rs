@@ -20,8 +20,7 @@ fn all_pass_lint_and_their_fixtures() {
     assert!(user.run("lint").text().ends_with("0 failed, 0 warnings\n"));
     assert_eq!(user.call("test").data()["failed"], 0);
     let listed = user.call("list").data();
-    // A well-known program is only passed its arguments, so there is nothing to have checked.
-    for row in listed.as_array().unwrap().iter().filter(|row| row["site"] != "ext") {
+    for row in listed.as_array().unwrap() {
         let (site, command) = (row["site"].as_str().unwrap(), row["command"].as_str().unwrap());
         let described = user.run(&format!("describe {site} {command}")).json();
         assert!(

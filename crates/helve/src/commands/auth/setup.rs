@@ -1,7 +1,5 @@
 //! `helve auth setup`: whichever way of logging in a site's adapters ask for.
 
-use std::io::Read;
-
 use async_trait::async_trait;
 use clap::Args;
 use helve_core::{
@@ -156,15 +154,7 @@ fn stored(contract: &Contract, in_keychain: bool) -> Value {
 }
 
 fn read_token() -> Result<String> {
-    let mut bytes = Vec::new();
-    match std::io::stdin().take(MAX_TOKEN_BYTES + 1).read_to_end(&mut bytes) {
-        Ok(length) if length as u64 <= MAX_TOKEN_BYTES => Ok(text::decode(&bytes).into_owned()),
-        Ok(_) => Err(Error::invalid_input(format!(
-            "the token is over the size limit of {}",
-            text::size(MAX_TOKEN_BYTES)
-        ))),
-        Err(error) => Err(Error::invalid_input(format!("cannot read stdin: {error}"))),
-    }
+    Ok(text::decode(&crate::input::read_stdin("the token", MAX_TOKEN_BYTES, None)?).into_owned())
 }
 
 struct SignIn {

@@ -49,12 +49,16 @@ fn list(app: &App, provider: Option<&str>) -> Result<Outcome> {
     Ok(if app.globals.json { Outcome::Bare(data) } else { Outcome::data(data, &COLUMNS) })
 }
 
-pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View), Stop> {
+pub(super) fn contract() -> Contract {
     let id = OpId::new(SITE, "models").expect("these are names");
     let mut contract = Contract::new(id, "List the models that -m can name", Effect::Read);
     let provider = Param::new("provider", ParamType::Str, "Only this provider's; or -p PROVIDER");
     contract.params = vec![Param { positional: true, short: Some('p'), ..provider }];
-    let given = match flags::parse(&contract, words) {
+    contract
+}
+
+pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View), Stop> {
+    let given = match flags::parse(&contract(), words) {
         Err(Stop::Failed(envelope)) => return super::refuse(&app, words, *envelope, super::USAGE),
         given => given?,
     };

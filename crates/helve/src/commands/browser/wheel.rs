@@ -58,6 +58,10 @@ impl Verb {
     }
 }
 
+pub(super) fn contracts() -> impl Iterator<Item = Contract> {
+    Verb::WORDS.iter().filter_map(|word| word.parse().ok()).map(settings::contract)
+}
+
 /// Whether a flag of these verbs takes a value, or `None` if they have no such flag.
 pub(super) fn flag_takes_value(word: &str) -> Option<bool> {
     Param::flag_takes_value(&settings::params(), word)

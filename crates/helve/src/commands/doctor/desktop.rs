@@ -10,7 +10,7 @@ use crate::render::Outcome;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Desktop {
-    /// Print the report as JSON, with no envelope
+    /// Print the report as JSON; as unicli, with no envelope
     #[arg(long)]
     json: bool,
     /// Switch the desktop's accessibility on first

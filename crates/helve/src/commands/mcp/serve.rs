@@ -25,7 +25,7 @@ pub(crate) struct Serve {
     transport: Option<String>,
 
     /// default (five tools), deferred or expanded (one more for each operation), or computer-use
-    #[arg(long, value_name = "NAME", default_value = "default", hide_default_value = true)]
+    #[arg(long, value_name = "NAME", default_value = "default", hide_default_value = true, value_parser = crate::cli::one_of::<Profile>(Profile::WORDS))]
     profile: Profile,
 
     /// The same as --profile expanded

@@ -97,15 +97,14 @@ impl Tools {
         let (after, all) = (after.transpose()?, self.named(app));
         let rest = &all[all.partition_point(|(id, _)| Some(id) <= after.as_ref())..];
         let (page, later) = rest.split_at(rest.len().min(PAGE_TOOLS));
-        let mut tools = Vec::new();
-        for of_site in page.chunk_by(|a, b| a.0.site() == b.0.site()) {
-            for entry in app.executor.catalog().site(of_site[0].0.site()) {
-                let place = of_site.binary_search_by(|(id, _)| id.cmp(&entry.id));
-                if let (Ok(place), Ok(contract)) = (place, entry.contract) {
-                    tools.push(self.generated(of_site[place].1.clone(), &contract));
-                }
-            }
-        }
+        let mut sites = Vec::from_iter(page.iter().map(|(id, _)| id.site()));
+        sites.dedup();
+        let tool = |entry: helve_catalog::Entry| {
+            let place = page.binary_search_by(|(id, _)| id.cmp(&entry.id)).ok()?;
+            Some(self.generated(page[place].1.clone(), &entry.contract.ok()?))
+        };
+        let tools =
+            app.executor.catalog().some_sites(&sites).into_iter().filter_map(tool).collect();
         let last = page.last().filter(|_| !later.is_empty());
         Ok(Page { tools, next: last.map(|(id, _)| format!("{}/{}", id.site(), id.command())) })
     }
