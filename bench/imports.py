@@ -56,7 +56,7 @@ def description(bench: Bench, origin: str, file: Path) -> Iterator[Figure]:
     if json.loads(bench.output(call))["data"] != json.loads(file.read_text()):
         sys.exit("the imported operation gave another reply")
     curl = [program("curl"), "--silent", "--fail", f"{origin}/things500/{file.name}"]
-    yield bench.ratio("A call of one of them", 200, call, curl, 1.0)
+    yield bench.ratio("A call of an imported operation", 200, call, curl, 1.0)
 
 
 def server(bench: Bench, name: str, args: Command, tool: Command) -> Figure:

@@ -35,7 +35,7 @@ class Figure:
         return self.target is None or self.value <= self.target
 
     def row(self) -> str:
-        verdict = "" if self.is_met else " MISSED"
+        verdict = "" if self.is_met else ", missed"
         target = f"{self.target:g}{self.unit}{verdict}" if self.target else ""
         cells = [self.name, self.ours, self.theirs, f"{self.value:.2f}{self.unit}", target]
         return f"| {' | '.join(cells)} |"

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times whole helve processes beside curl, jq and agent-browser, on loopback, in one run.
 
-usage: bench/run.py [BINARY] [--only calls|governance|rows|servers|sources|lookups|pages|agents]
+usage: bench/run.py [BINARY] [--only GROUP] [--write]
 
-Without BINARY it builds the release one. It needs curl, jq, openssl and GNU time, and
-for `pages` Chromium, the `rust-docs` component and agent-browser's native binary on PATH.
+Without BINARY it installs the last commit as a user would, with `cargo install --git` and nothing
+built before, and times that too. It needs curl, jq, openssl and GNU time; for `pages` Chromium,
+the `rust-docs` component and agent-browser's native binary on PATH; and for `desktops` pyatspi.
 The commands of a comparison take turns, and each figure is a median. Their answers
 are checked before they are timed. The exit status is 1 if a target is missed.
 """
@@ -13,13 +14,16 @@ import argparse
 import itertools
 import json
 import os
+import platform
 import random
 import re
 import ssl
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +32,7 @@ import agent
 import browser
 import desktop
 import imports
+import report
 import serving
 from measure import Bench, Command, Figure, program
 
@@ -241,16 +246,68 @@ def desktops(bench: Bench, _: Origins) -> Iterator[Figure]:
     return desktop.figures(bench)
 
 
+def build() -> tuple[Path, list[str]]:
+    """Installs helve from nothing but downloaded crates, and says what that took."""
+    place = ROOT / "target/installed"
+    subprocess.run(["cargo", "fetch", "--locked"], cwd=ROOT, check=True)
+    install = ["cargo", "install", "--force", "--locked", "--git", ROOT.as_uri(), "helve"]
+    began, before = time.monotonic(), os.times()
+    with tempfile.TemporaryDirectory() as elsewhere:
+        install += ["--root", str(place), "--target-dir", elsewhere]
+        subprocess.run(install, cwd=elsewhere, check=True)
+    wall, cpu = time.monotonic() - began, sum(os.times()[2:4]) - sum(before[2:4])
+    binary = place / "bin/helve"
+    size, packed = binary.stat().st_size, len(zlib.compress(binary.read_bytes()))
+    tree = ["cargo", "tree", "--locked", "--package", "helve", "--edges", "no-dev", "--prefix=none"]
+    lines = subprocess.check_output(tree, cwd=ROOT, text=True).splitlines()
+    crates = {tuple(line.split()[:2]) for line in lines if not line.startswith("helve")}
+    return binary, [
+        "| What | Figure |\n| --- | --- |",
+        f"| The binary | {size / 1e6:.1f} MB, and {packed / 1e6:.1f} MB compressed |",
+        f"| A cold build | {wall / 60:.1f} min, and {cpu / 60:.1f} min of processor time |",
+        f"| Other people's crates in that build | {len(crates)} |",
+    ]
+
+
+def machine() -> str:
+    model = re.findall("model name.*: (.*)", Path("/proc/cpuinfo").read_text())
+    curl = subprocess.check_output([program("curl"), "--version"], text=True).split()[1]
+    jq = subprocess.check_output([program("jq"), "--version"], text=True).strip().replace("-", " ")
+    return (
+        f"These are from {os.cpu_count()} cores of {model[0] if model else platform.machine()},"
+        f" with {platform.freedesktop_os_release()['PRETTY_NAME']}, curl {curl} and {jq},"
+        f" and {SITES * COMMANDS_PER_SITE:,} adapters installed."
+    )
+
+
 def main() -> int:
     in_order = (calls, governance, rows, servers, sources, lookups, pages, agents, desktops)
     groups = {group.__name__: group for group in in_order}
     parser = argparse.ArgumentParser()
     parser.add_argument("binary", nargs="?", type=Path)
     parser.add_argument("--only", choices=groups)
+    parser.add_argument("--write", action="store_true", help="put it in docs/performance.md")
     options = parser.parse_args()
-    if not options.binary:
-        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    helve = (options.binary or ROOT / "target/release/helve").resolve()
+
+    def show(part: str, lines: Iterable[str]) -> None:
+        shown = []
+        for line in lines:
+            print(line, flush=True)
+            shown.append(line)
+        print()
+        if options.write:
+            report.replace(part, shown)
+            report.draw()
+
+    show("machine", [machine()])
+    helve = options.binary and options.binary.resolve()
+    if not helve:
+        helve, cost = build()
+        show("build", cost)
+    # Linux maps more of a file that it has just written, which would count as helve's memory.
+    with helve.open("rb") as file:
+        os.sync()
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     with tempfile.TemporaryDirectory(prefix="helve-bench-") as name:
         folder = Path(name)
         write_catalog(folder / "home/adapters", "site", SITES, COMMANDS_PER_SITE)
@@ -259,15 +316,18 @@ def main() -> int:
         env |= {"HELVE_ALLOW_LOCAL": "1", "SSL_CERT_FILE": bundle, "CURL_CA_BUNDLE": bundle}
         bench = Bench(str(helve), folder, env)
 
-        print(f"With {SITES * COMMANDS_PER_SITE:,} adapters installed:\n")
-        print("| What | helve | Beside | Figure | At most |\n| --- | --- | --- | --- | --- |")
-        missed = 0
+        missed: list[Figure] = []
+
+        def table(figures: Iterator[Figure]) -> Iterator[str]:
+            yield report.HEAD
+            for figure in figures:
+                missed.extend([] if figure.is_met else [figure])
+                yield figure.row()
+
         write_rows(folder, 30)
         with origins(folder) as at:
-            for group in [groups[options.only]] if options.only else groups.values():
-                for figure in group(bench, at):
-                    print(figure.row(), flush=True)
-                    missed += not figure.is_met
+            for part in [options.only] if options.only else groups:
+                show(part, table(groups[part](bench, at)))
     return 1 if missed else 0
 
 

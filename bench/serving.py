@@ -117,9 +117,13 @@ def starts(bench: Bench, curl: Command) -> Iterator[Figure]:
             return (time.perf_counter() - began) * 1000
 
     cases: list[tuple[str, Timer, float | None]] = [
-        ("Start to the first `tools/list`, on stdio", over_stdio, 2.0),
-        ("The same over HTTP", over_http, 2.0),
-        ("The same for `expanded`, 255 tools", lambda: over_stdio("--profile", "expanded"), None),
+        ("The MCP server's start and first `tools/list`, on stdio", over_stdio, 2.0),
+        ("Its start and list over HTTP", over_http, 2.0),
+        (
+            "Its start and list of 255 `expanded` tools",
+            lambda: over_stdio("--profile", "expanded"),
+            None,
+        ),
     ]
     for name, ours, target in cases:
         yield beside(bench, curl, name, ours, target)
