@@ -33,7 +33,7 @@ impl Lease {
     pub fn take(host: &Host, name: &str) -> Result<Self> {
         let path = Slot::named(host, &name.parse()?).mark(Tenure::Leased);
         let dir = path.parent().unwrap_or(&path);
-        let _alone = Lock::acquire(&dir.join(".leases"))?;
+        let _alone = Lock::acquire(&host.home.path("leases.lock"))?;
         Self::clear_unclaimed(dir);
         Lock::acquire(&path).map(|_lock| Self { path, _lock })
     }

@@ -231,7 +231,8 @@ fn the_examples_with_a_model_work() {
 
 #[test]
 fn every_other_example_works() {
-    let (all, taken) = (pages(), [DESKTOP, BROWSER, MODELS].concat());
+    // The reference is generated, and its blocks are lines of usage.
+    let (all, taken) = (pages(), [DESKTOP, BROWSER, MODELS, &["docs/reference.md"]].concat());
     follow_all(&Vec::from_iter(all.iter().map(String::as_str).filter(|it| !taken.contains(it))));
 }
 
