@@ -61,6 +61,15 @@ fn a_client_has_a_browser_of_its_own_until_it_vanishes() {
 }
 
 #[test]
+fn a_lease_that_a_killed_server_left_is_cleared_by_the_next() {
+    let (desk, page) = desk();
+    let left = desk.user.write(".helve/browser/sessions/mcp-gone.lease", "");
+    let mut client = desk.user.mcp(Way::Stdio, "--profile computer-use");
+    assert_eq!(client.tool("helve_browser_open", page)["ok"], true);
+    assert!(!left.exists());
+}
+
+#[test]
 fn a_function_calls_output_holds_the_image() {
     let (desk, mut page) = desk();
     let server = desk.user.listening("");

@@ -9,6 +9,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{Desk, processes_with, signal};
+use crate::processes::{Beside, assert_ended};
 use crate::user::{Ran, User, eventually};
 
 /// Waits until a session has neither a process nor a file.
@@ -166,6 +167,22 @@ fn a_browser_that_is_missing_or_broken_is_named() {
     let user = user.env("HELVE_BROWSER_PATH", broken.to_str().unwrap());
     let ran = user.call("browser -s t url");
     ran.fails("session_unavailable", 2, "did not start: libnss3.so is missing");
+    assert_eq!(user.run("browser session list").text(), "(no named sessions)\n");
+}
+
+#[test]
+fn a_start_that_is_killed_leaves_no_session_behind() {
+    let user = User::new();
+    let script = "#!/bin/sh\ncd \"${0%/*}\"\necho $$ >pid\nfor _ in $(seq 300); do [ -e go ] || sleep 0.1; done\nexec chromium \"$@\"\n";
+    let slow = user.write("slow", script);
+    std::fs::set_permissions(&slow, PermissionsExt::from_mode(0o700)).unwrap();
+    let mut start =
+        Beside::start(user.command("browser session start t").env("HELVE_BROWSER_PATH", slow));
+    eventually(|| user.read("pid").filter(|pid| pid.ends_with('\n')));
+    start.signal(Signal::KILL);
+    assert_eq!(start.status(), None);
+    user.write("go", "");
+    assert_ended(&user);
     assert_eq!(user.run("browser session list").text(), "(no named sessions)\n");
 }
 
