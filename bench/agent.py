@@ -5,13 +5,13 @@ import os
 import statistics
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from loopback import ANY_PORT, running
 from measure import Bench, Figure, program
 
 TURNS, AT_ONCE, ROUNDS = 200, 8, 5
@@ -46,10 +46,8 @@ def model(turns: list[list[str]]) -> Iterator[str]:
             body = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
             self.wfile.write(f"HTTP/1.0 200 OK\r\n\r\n{body}".encode())
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with running(ThreadingHTTPServer(ANY_PORT, Handler)) as url:
+        yield url
 
 
 def run(bench: Bench, turns: list[list[str]]) -> tuple[float, float, float]:

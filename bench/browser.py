@@ -5,7 +5,6 @@ import json
 import re
 import subprocess
 import sys
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from dataclasses import dataclass, replace
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from loopback import ANY_PORT, running
 from measure import Bench, Command, Figure, program, take_turns
 
 FORM = """<!doctype html><title>Form</title><h1>Order</h1>
@@ -47,10 +47,8 @@ def site(folder: Path) -> Iterator[str]:
         sys.exit("run: rustup component add rust-docs")
     (folder / "form.html").write_text(FORM)
     handler = functools.partial(Pages, directory=str(folder))
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
+    with running(ThreadingHTTPServer(ANY_PORT, handler)) as url:
+        yield url
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +26,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
+from loopback import ANY_PORT, running
 from mutations import BREAKING, HARMLESS, Json, Mutation, Replies, perturbed
 
 ADAPTERS = Path(__file__).resolve().parent.parent / "adapters"
@@ -89,12 +89,8 @@ def serving(body: list[Json]) -> Iterator[str]:
         def log_message(self, *_: Any) -> None:
             pass
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with running(HTTPServer(ANY_PORT, Handler)) as url:
+        yield url
 
 
 @dataclass

@@ -3,11 +3,12 @@
 import itertools
 import json
 import socketserver
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPMessage, parse_headers
+
+from loopback import ANY_PORT, running
 
 JSON, HTML = "application/json", "text/html"
 
@@ -73,9 +74,5 @@ def origin(answer: Answer) -> Iterator[str]:
     class Server(socketserver.ThreadingTCPServer):
         daemon_threads, request_queue_size = True, 512
 
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_address[1]}"
-        finally:
-            server.shutdown()
+    with running(Server(ANY_PORT, Handler)) as url:
+        yield url

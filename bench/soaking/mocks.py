@@ -5,7 +5,6 @@ import json
 import re
 import shlex
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from loopback import ANY_PORT, running
 from serving import Json
 
 from soaking.processes import MARKER
@@ -147,7 +147,5 @@ def serve(ledger: Path) -> Iterator[Mocks]:
             return self.reply("application/json", json.dumps({"noted": request["tag"]}))
 
     ledger.touch()
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield Mocks(f"http://127.0.0.1:{server.server_port}", ledger)
-        server.shutdown()
+    with running(Server(ANY_PORT, Handler)) as url:
+        yield Mocks(url, ledger)
