@@ -2,6 +2,7 @@
 //! then the profile says whether the effect needs one.
 
 mod fence;
+mod former;
 mod matching;
 mod rules;
 mod target;

@@ -17,8 +17,8 @@ use serde::Serialize;
 use serde_json::{Number, Value};
 use url::{Host, Url};
 
-use super::Target;
-use super::rules::{Bucket, Constraint, Decision, Rule, RuleBook, RuleFile};
+use super::rules::{Bucket, Conditions, Constraint, Decision, Rule, RuleBook, RuleFile};
+use super::{Target, former};
 
 const DEFAULT_DENY: &str = "policy-default-deny";
 
@@ -193,14 +193,19 @@ impl RuleBook {
         }
     }
 
-    fn matches(&self, rule: &Rule, subject: &Subject<'_>) -> bool {
+    fn matches<'s>(&self, rule: &Rule, subject: &Subject<'s>) -> bool {
         let (wanted, decision) = (&rule.conditions, rule.decision);
+        let argument = |args: &'s Object, name: &str| {
+            let renamed =
+                || former::argument(subject.id, name).filter(|_| decision == Decision::Deny);
+            args.get(name).or_else(|| args.get(renamed()?))
+        };
         let arguments_hold = || match subject.args {
             Some(args) => wanted
                 .arguments
                 .iter()
                 .flatten()
-                .all(|(name, c)| args.get(name).is_some_and(|v| c.holds(v))),
+                .all(|(name, c)| argument(args, name).is_some_and(|v| c.holds(v))),
             None => wanted.arguments.is_none() || decision == Decision::Allow,
         };
         let resources_hold = || {
@@ -227,13 +232,7 @@ impl RuleBook {
                     == Some(true)
             })
         };
-        wanted.site.as_ref().is_none_or(|site| site == subject.id.site())
-            && wanted.command.as_ref().is_none_or(|command| {
-                // Envelopes spell it `site.command`, and a deny in that spelling must not be idle.
-                let qualified =
-                    command.strip_prefix(subject.id.site()).and_then(|rest| rest.strip_prefix('.'));
-                command == subject.id.command() || qualified == Some(subject.id.command())
-            })
+        names(wanted, decision, subject.id)
             && wanted.effect.is_none_or(|effect| effect == subject.effect)
             && wanted
                 .dimensions
@@ -270,6 +269,20 @@ impl RuleBook {
         };
         fs::resolve(&path)
     }
+}
+
+/// Whether a rule's `site` and `command` are those of `id`.
+fn names(wanted: &Conditions, decision: Decision, id: &OpId) -> bool {
+    let are = |(site, command): (&str, &str)| {
+        // Envelopes spell it `site.command`, and a deny in that spelling must not be idle.
+        let is_command = |name: &String| {
+            name == command
+                || name.strip_prefix(site).and_then(|it| it.strip_prefix('.')) == Some(command)
+        };
+        wanted.site.as_ref().is_none_or(|name| name == site)
+            && wanted.command.as_ref().is_none_or(is_command)
+    };
+    are((id.site(), id.command())) || decision == Decision::Deny && former::names(id).any(are)
 }
 
 /// A host in its one spelling.
@@ -314,7 +327,14 @@ pub(crate) fn covers_host(domain: &str, host: &str) -> bool {
     if domain.contains('/')
         && let Ok(range) = domain.parse::<IpNet>()
     {
-        return matches!(canonical(host), Some(Place::Address(address)) if range.contains(&address));
+        let Some(Place::Address(address)) = canonical(host) else { return false };
+        return match (range, address) {
+            // Only a range within `::ffff:0:0/96` is meant for IPv4.
+            (IpNet::V6(range), IpAddr::V4(address)) if range.prefix_len() >= 96 => {
+                range.contains(&address.to_ipv6_mapped())
+            }
+            _ => range.contains(&address),
+        };
     }
     match canonical(domain).zip(canonical(host)) {
         Some((Place::Address(wanted), Place::Address(address))) => wanted == address,
