@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use helve_core::Result;
 use helve_exec::Host;
 use helve_sys::fs::{self, Audience, Lock};
+use helve_sys::process::reaper::Watch;
 use serde::{Deserialize, Serialize};
 
 use crate::session::Slot;
@@ -24,29 +25,28 @@ pub(crate) enum Tenure {
 /// The claim on a session, which ends when this is dropped.
 #[derive(Debug)]
 pub struct Lease {
-    path: PathBuf,
+    slot: Slot,
+    _watches: [Option<Watch>; 2],
     _lock: Lock,
 }
 
 impl Lease {
     /// Claims the session called `name`, which need not have started. The name must be new.
     pub fn take(host: &Host, name: &str) -> Result<Self> {
-        let path = Slot::named(host, &name.parse()?).mark(Tenure::Leased);
-        let dir = path.parent().unwrap_or(&path);
+        let slot = Slot::named(host, &name.parse()?);
+        let _watches = slot.lease_files().map(|path| Watch::file(&path));
         let _alone = Lock::acquire(&host.home.path("leases.lock"))?;
-        Self::clear_unclaimed(dir);
-        Lock::acquire(&path).map(|_lock| Self { path, _lock })
+        slot.path.parent().into_iter().for_each(Self::clear_unclaimed);
+        Lock::acquire(&slot.mark(Tenure::Leased)).map(|_lock| Self { slot, _watches, _lock })
     }
 
-    /// A session removes its own lease. This is for those whose server was killed before it began.
+    /// For leases whose holder died together with its reaper, as when the machine went down.
     fn clear_unclaimed(dir: &Path) {
-        let leases =
-            fs::names(dir).unwrap_or_default().into_iter().filter(|name| name.ends_with(".lease"));
-        for lease in
-            leases.map(|name| dir.join(name)).filter(|it| !it.with_extension("json").exists())
-        {
-            if let Ok(Some(_ended)) = Lock::try_acquire(&lease) {
-                let _ = (fs::remove(&lease), fs::remove(&lease.with_extension("lock")));
+        let files = fs::names(dir).unwrap_or_default();
+        let names = files.iter().filter_map(|file| file.strip_suffix(".lease"));
+        for slot in names.map(|name| Slot::in_dir(dir, name)).filter(|slot| !slot.path.exists()) {
+            if let Ok(Some(_ended)) = Lock::try_acquire(&slot.mark(Tenure::Leased)) {
+                slot.vacate();
             }
         }
     }
@@ -59,8 +59,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        // An empty file that stays does no harm.
-        let _ = fs::remove(&self.path);
+        self.slot.vacate();
     }
 }
 
@@ -73,12 +72,21 @@ impl Slot {
         [Tenure::Leased, Tenure::Shared].into_iter().find(|&tenure| self.mark(tenure).exists())
     }
 
+    /// The lease comes last, since it is by that name that what is left gets found.
+    fn lease_files(&self) -> [PathBuf; 2] {
+        [self.lock_file(), self.mark(Tenure::Leased)]
+    }
+
+    /// The name was made up for one lease, so once that has ended nobody can be waiting for these.
+    fn vacate(&self) {
+        // An empty file that stays does no harm.
+        self.lease_files().iter().for_each(|path| drop(fs::remove(path)));
+    }
+
     /// Waits for its lease to end.
     pub(crate) async fn lease_end(&self) {
         let path = self.mark(Tenure::Leased);
         let _ = tokio::task::spawn_blocking(move || Lock::acquire(&path)).await;
-        // The name was made up for this one lease, so nobody can be waiting for these.
-        let _ =
-            (fs::remove(&self.mark(Tenure::Leased)), fs::remove(&self.path.with_extension("lock")));
+        self.vacate();
     }
 }

@@ -99,12 +99,3 @@ impl Seat {
         line.reader.receive_json().await.map(Reply::warnings).unwrap_or_default()
     }
 }
-
-impl Drop for Seat {
-    /// Nobody else knows the name of a session of its own, so nobody can be waiting for that lock.
-    fn drop(&mut self) {
-        if !self.is_lasting() {
-            let _ = helve_sys::fs::remove(&self.slot.path.with_extension("lock"));
-        }
-    }
-}

@@ -175,9 +175,13 @@ impl Slot {
         fs::write(&self.path, (text + "\n").as_bytes(), Audience::Owner)
     }
 
+    pub(crate) fn lock_file(&self) -> PathBuf {
+        self.path.with_extension("lock")
+    }
+
     /// Waits for the sole right to start or stop this session.
     pub(crate) async fn lock(&self) -> Result<Lock> {
-        let path = self.path.with_extension("lock");
+        let path = self.lock_file();
         let waiting = tokio::task::spawn_blocking(move || Lock::acquire(&path));
         waiting.await.map_err(|error| Error::internal(error.to_string()))?
     }

@@ -371,7 +371,7 @@ impl Draft {
     }
 
     /// Puts it in place once its bytes are on the disk, for what cannot be made again.
-    fn commit_durably(self) -> Result<()> {
+    pub fn commit_durably(self) -> Result<()> {
         let path = self.path.clone();
         self.file.as_file().sync_all().map_err(failure("write", &path))?;
         self.commit().inspect(|()| sync_parent(&path))
@@ -411,7 +411,7 @@ impl Scratch {
             .map_err(failure("create a folder in", parent))?;
         Ok(Self {
             #[cfg(feature = "process")]
-            _watch: reaper.and_then(|input| reaper::Watch::folder(input, dir.path())),
+            _watch: reaper.and_then(|input| reaper::Watch::path(input, dir.path())),
             dir,
         })
     }

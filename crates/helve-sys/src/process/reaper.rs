@@ -1,4 +1,4 @@
-//! Ends a process's programs and removes its temporary folders, if it is killed too suddenly to
+//! Ends a process's programs and removes its temporary files and folders, if it is killed too suddenly to
 //! do so itself, as agents kill their commands and clients their servers.
 //!
 //! A second process is told of each as it begins and ends. When its input closes, it clears up
@@ -39,11 +39,11 @@ pub(crate) fn input() -> Option<&'static ChildStdin> {
     IS_WANTED.load(Ordering::Relaxed).then(|| INPUT.get_or_init(start))?.as_ref()
 }
 
-/// Keeps a group or a folder on the reaper's list, until it is dropped.
+/// Keeps a group, a file or a folder on the reaper's list, until it is dropped.
 #[derive(Debug)]
-pub(crate) struct Watch {
+pub struct Watch {
     input: &'static ChildStdin,
-    /// A group's number, or a folder's absolute path.
+    /// A group's number, or an absolute path.
     subject: String,
 }
 
@@ -55,11 +55,16 @@ impl Watch {
     }
 
     /// `None` for a path that cannot be told whole in one line of a short write.
-    pub(crate) fn folder(input: &'static ChildStdin, path: &Path) -> Option<Self> {
+    pub(crate) fn path(input: &'static ChildStdin, path: &Path) -> Option<Self> {
         let is_plain = |text: &&str| {
             text.starts_with('/') && text.len() < 500 && !text.contains(char::is_control)
         };
         path.to_str().filter(is_plain).map(|path| Self::new(input, path))
+    }
+
+    /// Has a file removed if this process is killed. `None` if there is no reaper to do so.
+    pub fn file(path: &Path) -> Option<Self> {
+        Self::path(input()?, path)
     }
 
     /// A short write to a pipe is never split. If it fails, programs still end in every other case.
@@ -91,9 +96,9 @@ pub fn serve_if_reaper(first_argument: &OsStr) -> bool {
     }
     #[cfg(unix)]
     left.iter().filter_map(|group| group.parse().ok()).for_each(background::kill_group);
-    for folder in left.iter().filter(|subject| subject.starts_with('/')) {
+    for path in left.iter().filter(|subject| subject.starts_with('/')).map(Path::new) {
         // There is nobody left to tell.
-        let _ = fs::remove_tree(Path::new(folder));
+        let _ = fs::remove(path).map(drop).or_else(|_| fs::remove_tree(path));
     }
     true
 }

@@ -61,6 +61,19 @@ fn a_client_has_a_browser_of_its_own_until_it_vanishes() {
 }
 
 #[test]
+fn a_client_whose_browser_never_started_leaves_no_file() {
+    for way in [Way::Stdio, Way::Sessions] {
+        let user = User::new().env("HELVE_BROWSER_PATH", "/bin/false");
+        let mut client = user.mcp(way, "--profile computer-use");
+        assert_eq!(client.tool("helve_browser_url", json!({}))["ok"], false);
+        let files = || user.path(".helve/browser/sessions").read_dir().unwrap().count();
+        assert_eq!(files(), 2);
+        client.vanish();
+        eventually(|| (files() == 0).then_some(()));
+    }
+}
+
+#[test]
 fn a_lease_that_a_killed_server_left_is_cleared_by_the_next() {
     let (desk, page) = desk();
     let left = desk.user.write(".helve/browser/sessions/mcp-gone.lease", "");
