@@ -40,6 +40,10 @@ pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
 
 /// The first `max_chars` characters on one line, with `...` if more followed.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
+    let is_printable = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_printable && text.len() <= max_chars && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
     let mut chars =
         text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let mut start: String = chars.by_ref().take(max_chars).collect();
@@ -113,5 +117,8 @@ mod tests {
     fn excerpts_are_one_short_line() {
         assert_eq!(excerpt(" a\n  b ", 3), "a b");
         assert_eq!(excerpt("斧头的木柄", 2), "斧头...");
+        let plain = [" a b ", "a  b", "a\tb", "a\u{a0}b"].map(|text| excerpt(text, 9));
+        assert_eq!(plain, ["a b"; 4]);
+        assert_eq!(excerpt("a b c", 4), "a b ...");
     }
 }

@@ -45,7 +45,22 @@ pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> 
 /// The first paragraph of a description, on one line.
 pub(crate) fn brief(text: &Value) -> String {
     let text = text.as_str().unwrap_or_default().trim_start();
-    excerpt(text.split("\n\n").next().unwrap_or(text), MAX_DESCRIPTION_CHARS)
+    let mut breaks = text.match_indices('\n').map(|(at, _)| at);
+    let end = breaks.find(|&at| text[at..].starts_with("\n\n")).unwrap_or(text.len());
+    excerpt(&text[..end], MAX_DESCRIPTION_CHARS)
+}
+
+/// A schema is asked for some twenty keywords and has a few, so a scan beats hashing each name.
+fn keyword<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
+    match schema.as_object()? {
+        few if few.len() <= 12 => few.iter().find(|(key, _)| *key == name).map(|(_, value)| value),
+        many => many.get(name),
+    }
+}
+
+/// As [`keyword`], with null for one that is missing.
+fn at<'a>(schema: &'a Value, name: &str) -> &'a Value {
+    keyword(schema, name).unwrap_or(&Value::Null)
 }
 
 /// Reads the schemas of one operation.
@@ -91,7 +106,7 @@ impl<'a> Schemas<'a> {
     /// What `node` refers to, or else `node`.
     pub(crate) fn resolve(&self, mut node: &'a Value) -> Result<&'a Value, Fault> {
         for _ in 0..MAX_HOPS {
-            let Some(reference) = node["$ref"].as_str() else { return Ok(node) };
+            let Some(reference) = at(node, "$ref").as_str() else { return Ok(node) };
             node = self.target(reference)?;
         }
         Err("its references lead round in a circle".to_owned())
@@ -103,10 +118,10 @@ impl<'a> Schemas<'a> {
         let mut next = 0;
         while let Some(&(part, is_sure)) = parts.get(next).filter(|_| parts.len() < MAX_PARTS) {
             next += 1;
-            let referred = part["$ref"].as_str().map(|to| self.target(to)).transpose()?;
+            let referred = at(part, "$ref").as_str().map(|to| self.target(to)).transpose()?;
             let sure =
-                referred.into_iter().chain(items(&part["allOf"])).map(|inner| (inner, is_sure));
-            let optional = items(&part["oneOf"]).iter().chain(items(&part["anyOf"]));
+                referred.into_iter().chain(items(at(part, "allOf"))).map(|inner| (inner, is_sure));
+            let optional = items(at(part, "oneOf")).iter().chain(items(at(part, "anyOf")));
             // "This or null" is how OpenAPI 3.1 says `nullable`.
             let is_only =
                 is_sure && optional.clone().filter(|inner| !is_null(inner)).nth(1).is_none();
@@ -127,13 +142,16 @@ impl<'a> Schemas<'a> {
 
     fn fields_of(&self, parts: &[Part<'a>]) -> Vec<Field<'a>> {
         let sure = parts.iter().filter(|(_, is_sure)| *is_sure);
-        let required: BTreeSet<_> =
-            sure.flat_map(|(part, _)| items(&part["required"])).filter_map(Value::as_str).collect();
+        let required: BTreeSet<_> = sure
+            .flat_map(|(part, _)| items(at(part, "required")))
+            .filter_map(Value::as_str)
+            .collect();
         let is_read_only = |schema: &'a Value| {
-            schema["readOnly"] == true || self.resolve(schema).is_ok_and(|s| s["readOnly"] == true)
+            at(schema, "readOnly") == true
+                || self.resolve(schema).is_ok_and(|s| at(s, "readOnly") == true)
         };
         let mut fields: Vec<Field<'a>> = Vec::new();
-        let properties = parts.iter().flat_map(|(part, _)| members(&part["properties"]));
+        let properties = parts.iter().flat_map(|(part, _)| members(at(part, "properties")));
         for (name, schema) in properties.take(4 * MAX_PARTS) {
             match fields.iter_mut().find(|field| field.name == name) {
                 Some(field) => field.schemas.push(schema),
@@ -186,10 +204,10 @@ impl<'a> Schemas<'a> {
         };
         let described = parts.iter().filter(|_| is_described);
         let description =
-            described.map(|(part, _)| brief(&part["description"])).find(|text| !text.is_empty());
+            described.map(|(part, _)| brief(at(part, "description"))).find(|text| !text.is_empty());
         shape.extend(description.map(|text| ("description".into(), text.into())));
-        let sure = |keyword: &str| {
-            parts.iter().filter(|(_, is_sure)| *is_sure).find_map(|(part, _)| part.get(keyword))
+        let sure = |name: &str| {
+            parts.iter().filter(|(_, is_sure)| *is_sure).find_map(|(part, _)| keyword(part, name))
         };
         let choices = sure("enum").filter(|list| !items(list).is_empty()).cloned();
         let choices = choices.or_else(|| sure("const").map(|only| json!([only])));
@@ -202,17 +220,16 @@ impl<'a> Schemas<'a> {
             ("maximum", Value::is_number),
             ("default", |value| !value.is_null()),
         ];
-        for (keyword, is_valid) in kept {
-            shape
-                .extend(sure(keyword).filter(|v| is_valid(v)).map(|v| (keyword.into(), v.clone())));
+        for (name, is_valid) in kept {
+            shape.extend(sure(name).filter(|v| is_valid(v)).map(|v| (name.into(), v.clone())));
         }
-        if parts.iter().any(|(part, _)| part["type"] == "file") {
+        if parts.iter().any(|(part, _)| at(part, "type") == "file") {
             shape.insert("format".into(), "binary".into());
         }
         if types.contains(&"array") {
             let item: Vec<_> = parts
                 .iter()
-                .map(|(part, _)| &part["items"])
+                .map(|(part, _)| at(part, "items"))
                 .filter(|item| item.is_object())
                 .collect();
             // A command line needs the items' type, whatever else there is room for.
@@ -249,7 +266,7 @@ impl<'a> Schemas<'a> {
 }
 
 fn is_null(schema: &Value) -> bool {
-    schema["type"] == "null"
+    at(schema, "type") == "null"
 }
 
 /// The types that a schema's parts name or imply. None stands for all.
@@ -261,16 +278,20 @@ fn types_of(parts: &[Part<'_>]) -> Vec<&'static str> {
         let mut types: Vec<_> =
             named.filter_map(|name| TYPES.into_iter().find(|known| *known == name)).collect();
         if types.is_empty() {
-            types.extend(items(&part["enum"]).iter().chain(part.get("const")).map(json::type_name));
             types.extend(
-                part.get("properties").map(|_| "object").or(part.get("items").map(|_| "array")),
+                items(at(part, "enum")).iter().chain(keyword(part, "const")).map(json::type_name),
+            );
+            types.extend(
+                keyword(part, "properties")
+                    .map(|_| "object")
+                    .or(keyword(part, "items").map(|_| "array")),
             );
         }
         types
     };
     let is_open = |part: &Value| {
         own(part).is_empty()
-            && ["$ref", "allOf", "oneOf", "anyOf"].iter().all(|key| part.get(key).is_none())
+            && ["$ref", "allOf", "oneOf", "anyOf"].iter().all(|key| keyword(part, key).is_none())
     };
     let sure = parts
         .iter()
@@ -282,9 +303,9 @@ fn types_of(parts: &[Part<'_>]) -> Vec<&'static str> {
         None if parts.iter().any(|(part, is_sure)| !is_sure && is_open(part)) => Vec::new(),
         None => parts.iter().flat_map(|(part, _)| own(part)).collect(),
     };
-    let is_nullable = parts
-        .iter()
-        .any(|(part, _)| part["nullable"] == true || part["x-nullable"] == true || is_null(part));
+    let is_nullable = parts.iter().any(|(part, _)| {
+        at(part, "nullable") == true || at(part, "x-nullable") == true || is_null(part)
+    });
     found.extend((is_nullable && !found.is_empty()).then_some("null"));
     TYPES.into_iter().filter(|name| found.contains(name)).collect()
 }

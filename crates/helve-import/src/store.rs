@@ -8,6 +8,7 @@
 //!
 //! A call finds its line by bisection, so it costs the same in a source of any size.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,10 +16,11 @@ use std::sync::Arc;
 use helve_catalog::{Entry, Folder, Inventory, Listing};
 use helve_core::{Contract, Error, Object, OpId, Result};
 use helve_exec::{Operation, Source};
-use helve_sys::fs::{self, Audience, Mapping};
+use helve_sys::fs::{self, Audience, Draft, Mapping};
 use helve_sys::stamp;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::{mcp, openapi, program};
@@ -82,7 +84,7 @@ pub struct Fetched {
 /// The operations that a description yields.
 #[derive(Default)]
 pub(crate) struct Derived {
-    /// Each contract, and its line of the table.
+    /// Each contract, with only the types of its arguments' shapes, and its line of the table.
     pub(crate) rows: Vec<(Contract, String)>,
     /// What was left out, and why.
     pub(crate) skipped: Vec<String>,
@@ -94,19 +96,27 @@ pub(crate) struct Derived {
 struct Row<C, D>(C, D);
 
 impl Derived {
-    pub(crate) fn row(contract: Contract, detail: &impl Serialize) -> (Contract, String) {
+    pub(crate) fn row(mut contract: Contract, detail: &impl Serialize) -> (Contract, String) {
         let row = serde_json::to_string(&Row(&contract, detail)).expect("a contract is plain data");
         let line = format!("{}\t{row}\n", contract.id.command());
+        // The shapes are nearly all of a large import's memory, and the line has them.
+        let shapes = contract.params.iter_mut().filter_map(|param| param.shape.as_mut());
+        shapes.for_each(|shape| *shape = json!({ "type": shape["type"] }));
         (contract, line)
     }
 
     /// The first line names the build, since another may derive other operations.
-    fn table(&self) -> Vec<u8> {
-        let mut lines: Vec<_> = self.rows.iter().map(|(_, line)| line.as_str()).collect();
+    fn table(&self) -> Vec<Cow<'_, str>> {
+        let mut lines = Vec::from_iter(self.rows.iter().map(|(_, line)| Cow::from(line)));
         lines.sort_unstable();
-        let heading = heading();
-        lines.insert(0, &heading);
-        lines.concat().into_bytes()
+        lines.insert(0, heading().into());
+        lines
+    }
+
+    fn write_table(&self, dir: &Path) -> Result<()> {
+        let mut draft = Draft::create(&dir.join(TABLE), Audience::Owner)?;
+        self.table().iter().try_for_each(|line| draft.write(line.as_bytes()))?;
+        draft.commit_durably()
     }
 }
 
@@ -176,7 +186,7 @@ impl Fetched {
         for (name, bytes) in self.files()? {
             fs::write_durably(&dir.join(name), &bytes, Audience::Owner)?;
         }
-        fs::write_durably(&dir.join(TABLE), &self.derived.table(), Audience::Owner)
+        self.derived.write_table(dir)
     }
 }
 
@@ -248,11 +258,11 @@ impl Imported {
         // Each is parsed by itself, so that it may nest as deep as it did when it was fetched.
         let parts = self.parse::<BTreeMap<String, &RawValue>>(&text)?.into_iter();
         let described = parts.map(|(key, part)| Ok((key, self.parse(part.get().as_bytes())?)));
-        let table =
-            Fetched::new(&self.name, definition, described.collect::<Result<_>>()?).derived.table();
+        let derived =
+            Fetched::new(&self.name, definition, described.collect::<Result<_>>()?).derived;
         // In a read-only home it is made anew for each call.
-        let _ = fs::write_durably(&path, &table, Audience::Owner);
-        Ok(Box::new(table))
+        let _ = derived.write_table(&self.dir);
+        Ok(Box::new(derived.table().concat()))
     }
 
     fn row<D: DeserializeOwned>(&self, row: &[u8]) -> Result<(Contract, D)> {

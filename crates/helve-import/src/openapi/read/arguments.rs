@@ -1,5 +1,7 @@
 //! An operation's arguments: its parameters, the fields of its body, and the body as a whole.
 
+use std::collections::HashSet;
+
 use helve_core::{Param, ParamType, json};
 use helve_extract::media;
 use serde_json::{Value, json};
@@ -133,10 +135,9 @@ impl Arguments {
             arguments.names.command(reserved);
         }
         // The path says which path parameters there are, whether or not they are declared.
-        let mut holes: Vec<_> =
-            path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
-        holes.dedup();
-        for name in holes {
+        let holes = path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        let mut seen = HashSet::new();
+        for name in holes.filter(|name| seen.insert(*name)) {
             let found = parameters.iter().find(|known| (known.0, known.1) == (name, "path"));
             arguments
                 .parameter(

@@ -130,6 +130,14 @@ fn values_stay_within_their_place_in_a_url() {
 }
 
 #[test]
+fn a_name_that_a_path_repeats_is_one_flag() {
+    let api = Api::new(
+        &json!({ "openapi": "3.1.0", "paths": { "/{a}/{b}/{a}": { "get": { "operationId": "get" } } } }),
+    );
+    assert_eq!(api.sent("get --a 1 --b 2").target, "/1/2/1");
+}
+
+#[test]
 fn schemas_may_refer_to_themselves() {
     let to = |name: &str| json!({ "$ref": format!("#/components/schemas/{name}") });
     let post = |name| json!({ "post": { "requestBody": body("application/json", to(name)) } });
