@@ -78,7 +78,16 @@ impl<'a> Catalog<'a> {
 
     /// A number that changes when an operation is added, removed or given another contract.
     pub fn revision(&self) -> u64 {
-        self.consult(Check::Affordable, |views| {
+        self.revision_after(Check::Affordable)
+    }
+
+    /// That number as of the last question, for which no file is looked at.
+    pub fn last_revision(&self) -> u64 {
+        self.revision_after(Check::Nothing)
+    }
+
+    fn revision_after(&self, check: Check<'_>) -> u64 {
+        self.consult(check, |views| {
             let mut hasher = DefaultHasher::new();
             let sites = views.iter().flat_map(|view| view.index.sites());
             sites.flat_map(|site| site.checksums()).for_each(|sum| hasher.write_u32(sum));

@@ -19,6 +19,9 @@ use crate::watch::Checklist;
 const WHOLE_PATHS: u64 = 5000;
 const SAMPLED_PATHS: usize = 3000;
 
+/// Indexes this large take longer to open than a thread takes to start.
+const SHARED_FROM_BYTES: usize = 20 << 20;
+
 /// An index can be found wanting when it is opened, checked and asked: three rounds.
 const ROUNDS_WITH_CACHE: usize = 3;
 
@@ -125,7 +128,11 @@ fn attempt<T>(
     ask: impl FnOnce(&[View<'_>]) -> Result<T, Outdated>,
 ) -> Result<T, Vec<usize>> {
     let writer = stamp::of_program();
-    let views = all(layers.iter().map(|layer| layer.view(writer)).collect())?;
+    let size: usize = layers.iter().map(|layer| layer.bytes.as_ref().as_ref().len()).sum();
+    let views = all(match size < SHARED_FROM_BYTES {
+        true => layers.iter().map(|layer| layer.view(writer)).collect(),
+        false => parallel::map(layers, |layer| layer.view(writer)),
+    })?;
     let lists = all(checklists(&views, check))?;
     let mut jobs = Vec::new();
     for (layer, (view, list)) in views.iter().zip(&lists).enumerate() {

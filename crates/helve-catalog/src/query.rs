@@ -1,7 +1,7 @@
 //! A request as the things that it asks for. Each of its words becomes one concept, with
 //! every reading that the catalog, the lexicon and the word table allow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::document::SITE_MARK;
 use crate::intent::{self, Kind, Piece};
@@ -192,7 +192,7 @@ struct Vocabulary<'a>(&'a [Segment<'a>]);
 
 impl Vocabulary<'_> {
     fn has_term(&self, term: &str) -> bool {
-        self.0.iter().any(|segment| segment.frequency(term) > 0)
+        self.0.iter().any(|segment| segment.has_term(term))
     }
 
     fn has(&self, word: &str) -> bool {
@@ -273,8 +273,14 @@ impl Vocabulary<'_> {
         !known.is_empty()
     }
 
-    fn spellings(&self, start: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().flat_map(move |segment| segment.spellings(start))
+    /// The words with one of these starts that `fits` accepts: sorted, and each once.
+    fn spellings(&self, starts: &[&str], fits: impl Fn(&[u8]) -> bool) -> Vec<&str> {
+        let all = self
+            .0
+            .iter()
+            .flat_map(|segment| starts.iter().flat_map(|start| segment.spellings(start)));
+        let found = BTreeSet::from_iter(all.filter(|word| fits(word)));
+        found.into_iter().filter_map(|word| std::str::from_utf8(word).ok()).collect()
     }
 
     /// The catalog's nearest words. Only a long word may be wrong in its first letter, beyond
@@ -286,14 +292,14 @@ impl Vocabulary<'_> {
         }
         let allowed = if word.len() < TWO_EDITS_FROM_BYTES { 1 } else { 2 };
         // An edit changes the set of letters by two at most, which is far cheaper to count.
-        let letters = |word: &str| word.bytes().fold(0u32, |set, byte| set | 1 << (byte % 32));
-        let own = letters(word);
-        let is_near = |other: &&str| {
+        let letters = |word: &[u8]| word.iter().fold(0u32, |set, byte| set | 1 << (byte % 32));
+        let own = letters(word.as_bytes());
+        let is_near = |other: &[u8]| {
             other.len().abs_diff(word.len()) <= allowed
                 && (letters(other) ^ own).count_ones() as usize <= 2 * allowed
         };
         let starts: &[&str] = if allowed == 1 { &[&word[..1], &word[1..2]] } else { &[""] };
-        let near = starts.iter().flat_map(|start| self.spellings(start)).filter(is_near);
+        let near = self.spellings(starts, is_near).into_iter();
         let edits = |other: &str| {
             strsim::osa_distance(word, other) + usize::from(allowed > 1 && word[..1] != other[..1])
         };
@@ -303,15 +309,13 @@ impl Vocabulary<'_> {
     }
 
     fn completions(&self, word: &str) -> Vec<&str> {
-        if word.len() < 3 { Vec::new() } else { likeliest(self.spellings(word)) }
+        if word.len() < 3 { Vec::new() } else { likeliest(self.spellings(&[word], |_| true)) }
     }
 }
 
 /// The commonest few of some guesses at a word.
-fn likeliest<'a>(guesses: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut guesses: Vec<_> = guesses.collect();
-    guesses.sort_unstable();
-    guesses.dedup();
+fn likeliest<'a>(guesses: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut guesses = Vec::from_iter(guesses);
     guesses.sort_by_cached_key(|guess| (Word::of(guess).map_or(u16::MAX, Word::rank), guess.len()));
     guesses.truncate(MAX_GUESSES);
     guesses

@@ -7,6 +7,7 @@
 //! The weights and exponents were fitted to model-labelled requests that are kept apart from the sets
 //! that `docs/search.md` reports on.
 
+use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use crate::query::{Concept, Query, SURE};
@@ -24,6 +25,9 @@ const UNSEEN_RECORDS: f32 = 20.0;
 
 /// What the first pass must give an operation for it to be looked at again.
 const MIN_PROMISE: f32 = 0.1;
+
+/// The candidates that are put in order at first.
+const FIRST_BATCH: usize = 256;
 
 /// Unrelated words come this near each other.
 const CHANCE_COSINE: f32 = 0.15;
@@ -76,8 +80,7 @@ struct Ask<'a> {
     share: f32,
     /// None if the word table knows none of its readings.
     meaning: Option<Probe>,
-    /// For each segment, the postings of each of its terms, and how surely that stands for it.
-    terms: Vec<Vec<(Postings<'a>, f32)>>,
+    terms: Vec<Listed<'a>>,
 }
 
 /// One query's view of the catalog.
@@ -87,36 +90,42 @@ pub(crate) struct Ranking<'a> {
     signals: Vec<Vec<Signals>>,
     /// No operation covers all of a long request, so its scores are raised to compare with others.
     stretch: f32,
-    /// How near each word is to each concept, as far as it has been needed.
-    nearness: HashMap<Word, Vec<f32>>,
 }
 
-/// Inverse document frequency, scaled so that a term of one operation has 1.
-struct Rarity<'a> {
-    segments: &'a [Segment<'a>],
-    records: f32,
+/// A term of a concept that some operation has.
+struct Listed<'a> {
+    sureness: f32,
+    /// Inverse document frequency, scaled so that a term of one operation has 1.
+    rarity: f32,
+    /// One for each segment.
+    postings: Vec<Postings<'a>>,
 }
 
-impl Rarity<'_> {
-    fn of_term(&self, term: &str) -> Option<f32> {
-        let found =
-            self.segments.iter().map(|segment| segment.frequency(term)).sum::<usize>() as f32;
-        let records = self.records + UNSEEN_RECORDS;
-        (found > 0.0).then(|| ((records + 1.0) / (found + 0.5)).ln() / ((records + 1.0) / 1.5).ln())
+impl<'a> Listed<'a> {
+    fn of(concept: &Concept, segments: &[Segment<'a>]) -> Result<Vec<Self>, Outdated> {
+        let records = segments.iter().map(Segment::len).sum::<usize>() as f32 + UNSEEN_RECORDS;
+        let mut all = Vec::new();
+        for (term, &sureness) in &concept.terms {
+            let postings = segments.iter().map(|segment| segment.postings(term));
+            let postings = postings.collect::<Result<Vec<_>, _>>()?;
+            let found = postings.iter().map(Postings::len).sum::<usize>() as f32;
+            let rarity = ((records + 1.0) / (found + 0.5)).ln() / ((records + 1.0) / 1.5).ln();
+            all.extend((found > 0.0).then_some(Self { sureness, rarity, postings }));
+        }
+        Ok(all)
     }
-
-    /// That of its commonest sure term. What no operation mentions is rare.
-    fn of_concept(&self, concept: &Concept) -> f32 {
-        let sure = concept.terms.iter().filter(|(_, sureness)| **sureness >= SURE);
-        sure.filter_map(|(term, _)| self.of_term(term)).fold(1.0, f32::min)
-    }
 }
+
+/// How near each word is to each concept, as far as it has been needed.
+#[derive(Default)]
+pub(crate) struct Nearness(HashMap<Word, Vec<f32>>);
+
+/// An operation in the order of the first pass. Positive floats are in the order of their bits.
+type Turn = (Reverse<u32>, Place);
 
 impl<'a> Ranking<'a> {
     /// Makes the first pass.
     pub(crate) fn new(query: &Query, segments: &'a [Segment<'a>]) -> Result<Self, Outdated> {
-        let rarity =
-            Rarity { segments, records: segments.iter().map(Segment::len).sum::<usize>() as f32 };
         let mut signals: Vec<_> =
             segments.iter().map(|s| vec![Signals::default(); s.len()]).collect();
         let (mut asks, mut whole) = (Vec::new(), Sum::default());
@@ -126,33 +135,27 @@ impl<'a> Ranking<'a> {
 
         for concept in &query.concepts {
             let telling = concept.words.first().map_or(1.0, |(word, _)| word.weight());
-            let (weight, rare) = (concept.weight * telling.powf(0.9), rarity.of_concept(concept));
+            let (weight, terms) =
+                (concept.weight * telling.powf(0.9), Listed::of(concept, segments)?);
+            // That of its commonest sure term. What no operation mentions is rare.
+            let sure = terms.iter().filter(|term| term.sureness >= SURE);
+            let rare = sure.map(|term| term.rarity).fold(1.0, f32::min);
             let mut meaning = Sum::default();
             for (word, share) in &concept.words {
                 meaning.add(word.vector(), share * word.weight());
             }
             whole.add_direction(&meaning, weight * rare.sqrt());
 
-            let listed = concept
-                .terms
-                .iter()
-                .filter_map(|(term, sure)| Some((term, *sure, rarity.of_term(term)?)));
-            let listed: Vec<_> = listed.collect();
-            let mut terms = Vec::new();
-            for (segment, signals) in segments.iter().zip(&mut signals) {
+            for (at, signals) in signals.iter_mut().enumerate() {
                 gains.clear();
-                gains.resize(segment.len(), 0f32);
-                let mut found = Vec::new();
-                for &(term, sureness, rarity) in &listed {
-                    let postings = segment.postings(term)?;
-                    for (record, frequency) in postings.iter() {
+                gains.resize(signals.len(), 0f32);
+                for Listed { sureness, rarity, postings } in &terms {
+                    for (record, frequency) in postings[at].iter() {
                         let gain = sureness * rarity * frequency / (frequency + SATURATION);
                         signals[record].lexical += (gain - gains[record]).max(0.0) * weight / total;
                         gains[record] = gains[record].max(gain);
                     }
-                    found.push((postings, sureness));
                 }
-                terms.push(found);
             }
             let share = weight * rare.powf(0.8);
             let meaning = (!concept.words.is_empty()).then(|| meaning.probe());
@@ -173,34 +176,50 @@ impl<'a> Ranking<'a> {
             }
         }
         let stretch = (total / 3.0).max(1.0).powf(0.42);
-        Ok(Self { segments, asks, signals, stretch, nearness: HashMap::new() })
+        Ok(Self { segments, asks, signals, stretch })
     }
 
     /// The operations that have anything to do with the query, the likeliest first.
-    pub(crate) fn candidates(&self) -> impl Iterator<Item = Place> + use<> {
-        let mut found = Vec::new();
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = Place> {
+        // Few searches look past the first batch, and half of a large catalog may be candidates.
+        let (mut last, mut size) = (None, FIRST_BATCH);
+        let batches = std::iter::from_fn(move || {
+            let batch = self.batch(last, size);
+            (last, size) = (Some(*batch.last()?), size.saturating_mul(16));
+            Some(batch)
+        });
+        batches.flatten().map(|(_, place)| place)
+    }
+
+    /// The first `size` candidates that come after `last`.
+    fn batch(&self, last: Option<Turn>, size: usize) -> Vec<Turn> {
+        let (mut best, mut bar) = (BinaryHeap::new(), MIN_PROMISE);
         for (segment, signals) in (0..).zip(&self.signals) {
             for (record, Signals { cosine, lexical, site }) in (0..).zip(signals) {
                 let promise = cosine + lexical + 0.2 * site;
-                if promise > MIN_PROMISE {
-                    // Positive floats are in the order of their bits.
-                    found.push((promise.to_bits(), std::cmp::Reverse(Place { segment, record })));
+                let turn = (Reverse(promise.to_bits()), Place { segment, record });
+                if promise > bar && Some(turn) > last {
+                    best.push(turn);
+                    if let Some((Reverse(worst), _)) =
+                        (best.len() > size).then(|| best.pop()).flatten()
+                    {
+                        bar = f32::from_bits(worst);
+                    }
                 }
             }
         }
-        let mut heap = BinaryHeap::from(found);
-        std::iter::from_fn(move || heap.pop().map(|(_, place)| place.0))
+        best.into_sorted_vec()
     }
 
     /// An operation's final score. A full match has about 1.
-    pub(crate) fn score(&mut self, place: Place) -> Result<f32, Outdated> {
+    pub(crate) fn score(&self, place: Place, known: &mut Nearness) -> Result<f32, Outdated> {
         let (at, record) = (place.segment as usize, place.record as usize);
         let (segment, Signals { cosine, lexical, site }) =
             (&self.segments[at], self.signals[at][record]);
 
         let written = |ask: &Ask<'_>| {
-            let found = ask.terms[at].iter().map(|(postings, sureness)| {
-                sureness * (postings.frequency(record) / FULL_FREQUENCY).min(1.0)
+            let found = ask.terms.iter().map(|Listed { sureness, postings, .. }| {
+                sureness * (postings[at].frequency(record) / FULL_FREQUENCY).min(1.0)
             });
             found.fold(0.0, f32::max)
         };
@@ -215,7 +234,7 @@ impl<'a> Ranking<'a> {
                 (beyond_chance / (1.0 - CHANCE_COSINE)).clamp(0.0, 1.0).powf(0.7)
             };
             let nearness =
-                self.nearness.entry(word).or_insert_with(|| self.asks.iter().map(near).collect());
+                known.0.entry(word).or_insert_with(|| self.asks.iter().map(near).collect());
             let mut nearest = 0f32;
             for ((ask, (plain, stressed)), near) in self.asks.iter().zip(&mut covered).zip(nearness)
             {

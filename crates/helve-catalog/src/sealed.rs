@@ -35,7 +35,7 @@ impl Piece {
 }
 
 impl ArchivedPiece {
-    pub(crate) fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.length.to_native() as usize
     }
 

@@ -4,7 +4,7 @@ use helve_core::{Contract, Effect, Obstacle};
 
 use crate::layers::View;
 use crate::query::Query;
-use crate::rank::{Place, Ranking};
+use crate::rank::{Nearness, Place, Ranking};
 use crate::sealed::Outdated;
 use crate::segment::Segment;
 use crate::watch::Checklist;
@@ -81,10 +81,11 @@ pub(crate) fn run(
         segment.entry(record).map(|entry| entry.contract.ok())
     };
 
-    let mut ranking = Ranking::new(&Query::new(search.request, &segments), &segments)?;
+    let ranking = Ranking::new(&Query::new(search.request, &segments), &segments)?;
+    let mut nearness = Nearness::default();
     let (mut shortlist, mut room) = (Vec::new(), search.limit + SHORTLIST);
     for place in ranking.candidates().filter(is_wanted) {
-        let score = ranking.score(place)?;
+        let score = ranking.score(place, &mut nearness)?;
         if score >= FLOOR {
             if search.only_available && contract(place)?.is_none_or(|c| obstacle(&c).is_some()) {
                 continue;

@@ -111,6 +111,10 @@ fn posting(&[a, b, c, d, steps]: &[u8; POSTING_BYTES]) -> (usize, f32) {
 }
 
 impl Postings<'_> {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, f32)> {
         self.0.iter().map(posting)
     }
@@ -207,9 +211,8 @@ impl<'a> Segment<'a> {
         Some(&self.root.terms[found.ok()?])
     }
 
-    /// The number of records that have `term`.
-    pub(crate) fn frequency(&self, term: &str) -> usize {
-        self.term(term).map_or(0, |term| term.postings.len() / POSTING_BYTES)
+    pub(crate) fn has_term(&self, term: &str) -> bool {
+        self.term(term).is_some()
     }
 
     pub(crate) fn postings(&self, term: &str) -> Result<Postings<'a>, Outdated> {
@@ -218,12 +221,12 @@ impl<'a> Segment<'a> {
     }
 
     /// Its words that begin with `start`.
-    pub(crate) fn spellings(&self, start: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub(crate) fn spellings(&self, start: &str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let (segment, start) = (*self, start.as_bytes());
         let from = &self.root.spellings
             [self.root.spellings.partition_point(|word| self.bytes(word) < start)..];
         let count = from.partition_point(|word| self.bytes(word).starts_with(start));
-        from[..count].iter().map(move |word| segment.text(word))
+        from[..count].iter().map(move |word| segment.bytes(word))
     }
 }
 

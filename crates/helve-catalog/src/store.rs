@@ -24,7 +24,7 @@ const SEGMENT_PATHS: usize = 4096;
 /// byte of it. Small writes halve the memory of a search in a large index.
 const WRITE_BYTES: usize = 64 << 10;
 
-pub(crate) type Bytes = Box<dyn AsRef<[u8]>>;
+pub(crate) type Bytes = Box<dyn AsRef<[u8]> + Sync>;
 
 /// A site as it is now.
 type Site = (String, Watch<Vec<u8>>);

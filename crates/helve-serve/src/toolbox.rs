@@ -27,6 +27,9 @@ pub trait Toolbox: Send + Sync + 'static {
     /// A number that changes when the catalog does.
     fn revision(&self) -> Result<u64>;
 
+    /// That number as it was last found, which is cheaper to know.
+    fn last_revision(&self) -> Result<u64>;
+
     /// Ends whatever has been kept for a client between its calls.
     fn release(&self, client: &str);
 

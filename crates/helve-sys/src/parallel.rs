@@ -1,21 +1,26 @@
 //! Work shared between a few threads that end with it. A pool would cost a lookup more
 //! to start than it saves.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 const MAX_THREADS: usize = 4;
 
+/// Finding this out reads several files.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+
 /// `work` done for each item, in the items' order.
-pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     map_beside(|| (), items, work).1
 }
 
 /// As [`map`], but this thread does `first` before it joins in.
-pub fn map_beside<First, T: Sync, R: Send>(
+pub fn map_beside<'a, First, T: Sync, R: Send>(
     first: impl FnOnce() -> First,
-    items: &[T],
-    work: impl Fn(&T) -> R + Sync,
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
 ) -> (First, Vec<R>) {
     if items.len() < 2 {
         return (first(), items.iter().map(work).collect());
@@ -25,7 +30,6 @@ pub fn map_beside<First, T: Sync, R: Send>(
         let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         numbers.map_while(|at| Some((at, work(items.get(at)?)))).collect::<Vec<_>>()
     };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
     let (first, mut done) = thread::scope(|scope| {
         let start = |_| {
             let move_away = placement::away_from_here();
@@ -39,7 +43,7 @@ pub fn map_beside<First, T: Sync, R: Send>(
             helper.ok()
         };
         let helpers: Vec<_> =
-            (1..cores.min(MAX_THREADS).min(items.len())).filter_map(start).collect();
+            (1..CORES.min(MAX_THREADS).min(items.len())).filter_map(start).collect();
         let (first, mut done) = (first(), take_turns());
         for helper in helpers {
             done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

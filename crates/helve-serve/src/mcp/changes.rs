@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use helve_core::Result;
 use tokio::sync::{OnceCell, watch};
 
 use crate::Toolbox;
@@ -21,9 +22,9 @@ pub(crate) struct Changes {
     has_begun: OnceCell<()>,
 }
 
-async fn revision(toolbox: &Arc<dyn Toolbox>) -> Option<u64> {
+async fn ask(toolbox: &Arc<dyn Toolbox>, question: fn(&dyn Toolbox) -> Result<u64>) -> Option<u64> {
     let toolbox = Arc::clone(toolbox);
-    tokio::task::spawn_blocking(move || toolbox.revision()).await.ok()?.ok()
+    tokio::task::spawn_blocking(move || question(&*toolbox)).await.ok()?.ok()
 }
 
 impl Changes {
@@ -36,11 +37,12 @@ impl Changes {
         self.sender.subscribe()
     }
 
-    /// Begins to look, if nobody has asked before. Any change after this returns is found.
+    /// Begins to look, if nobody has asked before. Any change after this returns is found, and so
+    /// is an earlier one that nothing has seen yet.
     pub(crate) async fn watch(&self) {
         let begin = async || {
             let (toolbox, sender) = (Arc::clone(&self.toolbox), self.sender.clone());
-            let (mut known, mut pause) = (revision(&toolbox).await, PAUSE);
+            let (mut known, mut pause) = (ask(&toolbox, |it| it.last_revision()).await, PAUSE);
             tokio::spawn(async move {
                 loop {
                     tokio::time::sleep(pause).await;
@@ -48,7 +50,7 @@ impl Changes {
                         continue;
                     }
                     let began = Instant::now();
-                    let found = revision(&toolbox).await;
+                    let found = ask(&toolbox, |it| it.revision()).await;
                     pause = (began.elapsed() * IDLE_FACTOR).clamp(PAUSE, MAX_PAUSE);
                     if std::mem::replace(&mut known, found) != found {
                         sender.send_replace(());

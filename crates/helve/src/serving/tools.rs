@@ -286,6 +286,10 @@ impl Toolbox for Tools {
         Ok(self.station.app()?.executor.catalog().revision())
     }
 
+    fn last_revision(&self) -> Result<u64> {
+        Ok(self.station.app()?.executor.catalog().last_revision())
+    }
+
     fn release(&self, client: &str) {
         self.station.browsers.release(client);
     }

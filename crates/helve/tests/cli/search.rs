@@ -25,6 +25,7 @@ fn the_bundled_operations_are_found_by_intent() {
         ("git.log", "git log"),
         ("hn search", "hackernews search"),
         ("which files have I modified", "git status"),
+        ("what changed in my repo", "git status"),
         ("scholarly articles on black holes", "arxiv search"),
         ("read https://example.com/post", "extract"),
         ("维基百科搜索", "wikipedia search"),
@@ -92,6 +93,27 @@ fn filters_narrow_the_results() {
     assert_eq!(found("--available --effect read").column("command"), json!(["a notes"]));
     found("--category news").fails("empty_result", 66, "within the filters");
     found("--effect raed").fails("invalid_input", 2, "did you mean `read`?");
+}
+
+#[test]
+fn a_filter_finds_each_once_behind_hundreds_that_are_as_good() {
+    let user = User::alone();
+    for number in 0..600 {
+        let category = if (250..262).contains(&number) || number == 599 { "office" } else { "dev" };
+        described(
+            &user,
+            &format!("s{number:03}/notes"),
+            "List notes",
+            &format!("category: {category}"),
+        );
+    }
+    let found = user.call("search notes --category office --limit 50").column("command");
+    let mut found = Vec::from_iter(found.as_array().unwrap().iter().map(|it| it.as_str().unwrap()));
+    found.sort_unstable();
+    assert_eq!(
+        found,
+        Vec::from_iter((250..262).chain([599]).map(|number| format!("s{number} notes")))
+    );
 }
 
 #[test]

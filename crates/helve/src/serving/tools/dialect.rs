@@ -65,7 +65,8 @@ impl Dialect {
             }
             (Self::Helve, Some(data)) => {
                 let mut schema = self.output_schema(None);
-                schema["properties"]["data"] = json!({ "anyOf": [data, { "type": "null" }] });
+                schema["properties"]["data"] =
+                    Value::from_iter([("anyOf", vec![data, json!({ "type": "null" })])]);
                 schema
             }
             (Self::Unicli, _) => json!({

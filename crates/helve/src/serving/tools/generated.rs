@@ -49,24 +49,26 @@ pub(super) fn expanded(name: String, contract: &Contract, dialect: Dialect) -> T
 }
 
 impl Tools {
-    /// Every operation that has a tool, in order, and that tool's name. Under Uni-CLI's names,
+    /// Every operation that has a tool, in order, and what names its tool. Under Uni-CLI's names,
     /// an operation keeps its old one if that fits and is its alone.
-    fn named(&self, app: &App) -> Vec<(OpId, String)> {
-        let sites = app.executor.catalog().sites();
+    fn offered(&self, app: &App) -> (Vec<OpId>, impl Fn(&OpId) -> String + use<>) {
+        let (sites, dialect) = (app.executor.catalog().sites(), self.dialect);
         let ids = sites.iter().flat_map(|site| {
             site.commands.iter().filter_map(|command| OpId::new(&site.name, command))
         });
-        let ids: Vec<_> = ids.collect();
+        let mut ids: Vec<_> = ids.collect();
         let mut claims = HashMap::<_, usize>::new();
-        for id in ids.iter().filter(|_| self.dialect == Dialect::Unicli) {
+        for id in ids.iter().filter(|_| dialect == Dialect::Unicli) {
             *claims.entry(names::unicli(id)).or_default() += 1;
         }
-        let name = |id: &OpId| match (self.dialect, names::unicli(id)) {
-            (Dialect::Helve, _) => names::of(self.dialect.as_str(), id),
-            (Dialect::Unicli, old) if claims[&old] == 1 && names::fits(&old) => old,
-            (Dialect::Unicli, _) => names::hashed(self.dialect.as_str(), id),
+        ids.retain(|id| self.offers(id));
+        let name = move |id: &OpId| match dialect {
+            Dialect::Helve => names::of(dialect.as_str(), id),
+            Dialect::Unicli => Some(names::unicli(id))
+                .filter(|old| claims[old] == 1 && names::fits(old))
+                .unwrap_or_else(|| names::hashed(dialect.as_str(), id)),
         };
-        ids.iter().filter(|id| self.offers(id)).map(|id| (id.clone(), name(id))).collect()
+        (ids, name)
     }
 
     fn offers(&self, id: &OpId) -> bool {
@@ -78,11 +80,12 @@ impl Tools {
         let (prefix, is_old) = (self.dialect.as_str(), self.dialect == Dialect::Unicli);
         let is_plain = |id: &OpId| self.offers(id) && !(is_old && id.command().contains('_'));
         names::read(prefix, name).filter(|id| is_plain(id) && app.executor.has(id)).or_else(|| {
-            let mut fitting = blocking(|| self.named(app)).into_iter().filter(|(id, listed)| {
-                listed == name
+            let (ids, listed) = blocking(|| self.offered(app));
+            let mut fitting = ids.into_iter().filter(|id| {
+                listed(id) == name
                     || is_old && (names::unicli(id) == name || names::hashed(prefix, id) == name)
             });
-            fitting.next().filter(|_| fitting.next().is_none()).map(|(id, _)| id)
+            fitting.next().filter(|_| fitting.next().is_none())
         })
     }
 
@@ -94,19 +97,19 @@ impl Tools {
                 .and_then(|(site, command)| OpId::new(site, command))
                 .ok_or_else(bad_cursor)
         });
-        let (after, all) = (after.transpose()?, self.named(app));
-        let rest = &all[all.partition_point(|(id, _)| Some(id) <= after.as_ref())..];
+        let (after, (all, name)) = (after.transpose()?, self.offered(app));
+        let rest = &all[all.partition_point(|id| Some(id) <= after.as_ref())..];
         let (page, later) = rest.split_at(rest.len().min(PAGE_TOOLS));
-        let mut sites = Vec::from_iter(page.iter().map(|(id, _)| id.site()));
+        let mut sites = Vec::from_iter(page.iter().map(OpId::site));
         sites.dedup();
         let tool = |entry: helve_catalog::Entry| {
-            let place = page.binary_search_by(|(id, _)| id.cmp(&entry.id)).ok()?;
-            Some(self.generated(page[place].1.clone(), &entry.contract.ok()?))
+            page.binary_search(&entry.id).ok()?;
+            Some(self.generated(name(&entry.id), &entry.contract.ok()?))
         };
         let tools =
             app.executor.catalog().some_sites(&sites).into_iter().filter_map(tool).collect();
         let last = page.last().filter(|_| !later.is_empty());
-        Ok(Page { tools, next: last.map(|(id, _)| format!("{}/{}", id.site(), id.command())) })
+        Ok(Page { tools, next: last.map(|id| format!("{}/{}", id.site(), id.command())) })
     }
 
     fn generated(&self, name: String, contract: &Contract) -> Tool {
