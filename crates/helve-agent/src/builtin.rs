@@ -15,7 +15,6 @@ use futures_util::{FutureExt, StreamExt};
 use helve_core::{Code, Error, Result, spelling};
 use helve_exec::Caller;
 use helve_model::{Client, Failure, Fault, Part, Progress, Prompt, Response, Settings};
-use helve_sys::fs::{self, Audience};
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
@@ -25,7 +24,7 @@ pub use self::tools::{CallerFor, OWN_TOOLS, Outcome, Skill, Skills, Toolset};
 use self::tools::{Running, Tools};
 use self::transcript::Transcript;
 use crate::item::{CallStatus, Item};
-use crate::{Backend, EventKind, Job, Message, Request, Role, harness, millis, new_id, state};
+use crate::{Backend, EventKind, Job, Message, Request, Role, harness, millis, new_id};
 
 const DEFAULT_ATTEMPTS: u32 = 5;
 
@@ -81,13 +80,7 @@ impl Backend for Builtin {
     }
 
     async fn run(&self, job: &Job) -> Result<i32> {
-        let log = job
-            .state
-            .logs()
-            .join(format!("{}.jsonl", jiff::Timestamp::now().strftime(state::STAMP)));
-        // It is only another name for the record's events, and two runs in a second have the same.
-        let _ = fs::create_dir(&job.state.logs(), Audience::Owner)
-            .and_then(|()| fs::link(&job.record.events, &log));
+        job.state.log(&job.record);
         match self.converse(job).await {
             Ok(status) => Ok(status),
             Err(error) => {

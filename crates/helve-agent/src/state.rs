@@ -23,7 +23,10 @@ use crate::{Event, EventKind, Request, Status, Summary};
 /// The size limit of a session, or of any file of a record, that is read.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
 
-pub(crate) const STAMP: &str = "%Y%m%d-%H%M%S";
+/// The most runs of one second that get a log.
+const MAX_STARTS: usize = 1000;
+
+const STAMP: &str = "%Y%m%d-%H%M%S";
 
 /// A session that nobody else can run until this is dropped.
 #[derive(Debug)]
@@ -43,6 +46,11 @@ fn short(session: &str) -> &str {
     &rest[..rest.len().min(8)]
 }
 
+/// A name, and then those to try if it is taken.
+fn numbered(usual: String) -> impl Iterator<Item = String> {
+    [usual.clone()].into_iter().chain((2..).map(move |number| format!("{usual}-{number}")))
+}
+
 impl StateDir {
     pub(crate) fn sessions(&self) -> PathBuf {
         self.0.join("sessions")
@@ -50,6 +58,17 @@ impl StateDir {
 
     pub(crate) fn logs(&self) -> PathBuf {
         self.0.join("logs")
+    }
+
+    /// Gives a record's events a name among the logs. A run goes on without one.
+    pub(crate) fn log(&self, record: &Record) {
+        let _ = fs::create_dir(&self.logs(), Audience::Owner);
+        let names = numbered(Timestamp::now().strftime(STAMP).to_string());
+        for path in names.take(MAX_STARTS).map(|name| self.logs().join(name + ".jsonl")) {
+            if fs::link(&record.events, &path).is_ok() || !fs::may_exist(&path) {
+                break;
+            }
+        }
     }
 
     pub(crate) fn operations(&self, session: &str) -> PathBuf {
@@ -105,8 +124,7 @@ impl StateDir {
             Timestamp::now().to_zoned_datetime(TimeZone::system()).strftime(STAMP),
             short(session)
         );
-        for id in [usual.clone()].into_iter().chain((2..).map(|number| format!("{usual}-{number}")))
-        {
+        for id in numbered(usual) {
             let dir = self.0.join("runs").join(id);
             if fs::claim_dir(&dir)? {
                 return Ok(Record::at(dir));
@@ -221,9 +239,26 @@ impl Record {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_that_start_together_each_have_a_log() {
+        let scratch = fs::Scratch::create().unwrap();
+        let state = StateDir(scratch.path().to_owned());
+        for text in ["a", "b", "c"] {
+            let record = state.new_record("docs").unwrap();
+            fs::write(&record.events, text.as_bytes(), Audience::Owner).unwrap();
+            state.log(&record);
+        }
+        let read = |name: &String| fs::read_text(&state.logs().join(name), 9).unwrap();
+        let mut texts = Vec::from_iter(fs::names(&state.logs()).unwrap().iter().map(read));
+        texts.sort();
+        assert_eq!(texts, ["a", "b", "c"]);
+    }
+
     #[test]
     fn a_run_is_named_for_the_telling_part_of_its_session() {
         let sessions = ["252a5eac-40b2", "fix-252a5eac-40b2", "cafe-1", "docs", "docs-"];
-        assert_eq!(sessions.map(super::short), ["252a5eac", "252a5eac", "cafe-1", "docs", "docs-"]);
+        assert_eq!(sessions.map(short), ["252a5eac", "252a5eac", "cafe-1", "docs", "docs-"]);
     }
 }

@@ -134,9 +134,8 @@ impl App<'_> {
                     .for_each(|it| self.submit(it));
             }
             (KeyCode::Esc, ..) | (_, Some('c'), _) if self.work.is_some() => self.interrupt(),
-            (_, Some('c' | 'd'), _) if is_empty && self.work.is_none() => {
-                self.orders.push_back(Order::Quit)
-            }
+            (_, Some('d'), _) if is_empty && self.work.is_some() => self.interrupt(),
+            (_, Some('c' | 'd'), _) if is_empty => self.orders.push_back(Order::Quit),
             (_, Some('c'), _) => drop(self.history.keep(&self.editor.set(String::new()))),
             (KeyCode::Up | KeyCode::Down, ..) => {
                 if !self.editor.step(by, self.viewport.editor_width)

@@ -254,6 +254,18 @@ fn the_tool_picker_stages_its_edits() {
 }
 
 #[test]
+fn the_end_of_input_interrupts_a_run_and_then_leaves() {
+    let bench =
+        Bench::of(Model::start("openai", |_, _| vec![bash("touch began; sleep 60")].into()));
+    let mut tui = Tui::start(&bench.user, "agent -i -C work");
+    tui.keys("go\r", "◦ Bash touch began");
+    eventually(|| bench.user.read("work/began"));
+    tui.asks("\x04", "✗ Bash touch began");
+    tui.keys("\x04", "");
+    tui.ends(0);
+}
+
+#[test]
 fn the_agent_streams_is_interrupted_and_keeps_its_session() {
     let start = "HTTP/1.1 200 OK\r\n\r\ndata: {\"type\":\"response.output_text.delta\",\"delta\":\"So far \\u001b[2J\"}\n\n";
     let bench = Bench::of(Model::start("openai", move |number, _| match number {
