@@ -77,6 +77,13 @@ pub(crate) struct Binding {
     pub(crate) prepare: Arc<Prepare>,
 }
 
+impl Binding {
+    /// What it is chosen by, in a capability that is called `identity`.
+    pub(crate) fn name(&self, identity: &impl ToString) -> String {
+        self.id.clone().unwrap_or_else(|| identity.to_string())
+    }
+}
+
 impl fmt::Debug for Binding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Binding").field("id", &self.id).finish_non_exhaustive()

@@ -66,8 +66,7 @@ pub(crate) struct Entry {
 impl Entry {
     /// The one binding for `target`, among those called `id` if that is given.
     pub(crate) fn binding(&self, target: Target, id: Option<&str>) -> Result<&Binding, Failure> {
-        let identity = self.definition.identity.to_string();
-        let name = |binding: &Binding| binding.id.clone().unwrap_or_else(|| identity.clone());
+        let name = |binding: &Binding| binding.name(&self.definition.identity);
         let all = Vec::from_iter(self.bindings.iter().filter(|it| it.targets.contains(&target)));
         let fitting = all.iter().filter(|binding| id.is_none_or(|id| name(binding) == id));
         let names = Vec::from_iter(all.iter().map(|binding| name(binding))).join(", ");
@@ -175,7 +174,7 @@ impl RegistryBuilder {
                     .map_or(Ok(()), |owner| Err(error(format!("{id}: {name} is taken by {owner}"))))
             };
             for binding in bindings.iter() {
-                let name = binding.id.clone().unwrap_or_else(|| id.to_string());
+                let name = binding.name(id);
                 claim(format!("the binding id `{name}`"), BuildError::InvalidBinding)?;
             }
             let commands = definition.commands().map(|command| format!("the command `{command}`"));
