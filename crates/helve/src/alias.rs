@@ -19,7 +19,7 @@ pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Enviro
         Some("cua") => cua(words, env),
         Some("uagent") => uagent(words, env),
         Some(name @ ("unicli" | "unicli-mcp")) => {
-            if name == "unicli-mcp" {
+            if name == "unicli-mcp" && !asks_version(words) {
                 words.splice(..0, ["mcp".into(), "serve".into()]);
             }
             env.suggest("HELVE_MCP_DIALECT", "unicli".to_owned());
@@ -27,6 +27,10 @@ pub(crate) fn apply(program: &OsStr, words: &mut Vec<OsString>, env: &mut Enviro
         }
         _ => {}
     }
+}
+
+fn asks_version(words: &[OsString]) -> bool {
+    words.first().is_some_and(|first| first == "--version" || first == "-V")
 }
 
 fn folder(env: &Environment, variable: &str, usual: &str) -> Option<PathBuf> {
@@ -47,7 +51,7 @@ fn uagent(words: &mut Vec<OsString>, env: &mut Environment) {
 }
 
 fn cua(words: &mut Vec<OsString>, env: &mut Environment) {
-    if words.first().is_none_or(|first| first != "--version" && first != "-V") {
+    if !asks_version(words) {
         words.insert(0, helve_browser::SITE.into());
     }
     env.suggest("HELVE_BROWSER_DIALECT", "cua".to_owned());

@@ -234,12 +234,21 @@ pub(crate) fn parse_as_operation(words: &[OsString], at: usize) -> Option<Line> 
     Some(Line { globals, ..as_operation(&clap::Command::new("helve"), &words[at..])? })
 }
 
+/// For a line that starts with a command, a parser of that one alone, which saves the same work.
+fn narrowed(cli: clap::Command, words: &[OsString]) -> clap::Command {
+    let Some(named) = words.first().and_then(|first| cli.find_subcommand(first)) else {
+        return cli;
+    };
+    let root = clap::Command::new("helve").bin_name("helve").no_binary_name(true);
+    root.args(cli.get_arguments()).groups(cli.get_groups()).subcommand(named.clone())
+}
+
 pub(crate) fn parse(words: &[OsString]) -> Result<Line, Stop> {
     let cli = Cli::command();
     if let Some(line) = as_operation(&cli, words) {
         return Ok(line);
     }
-    let matches = cli.try_get_matches_from(words)?;
+    let matches = narrowed(cli, words).try_get_matches_from(words)?;
     let name = matches.subcommand().map(|(first, rest)| match rest.subcommand_name() {
         Some(verb) => format!("{first}.{verb}"),
         None => format!("core.{first}"),

@@ -50,8 +50,28 @@ fn names_an_operation(app: &App, words: &[String]) -> bool {
     matches!(words, [site, command, ..] if OpId::new(site, command).is_some_and(|id| app.executor.has(&id)))
 }
 
+/// `help SITE [COMMAND]` as the line that gives that help. A program's name is not taken for a
+/// site, since the program would be run.
+fn as_help(words: &[OsString], env: &Environment) -> Option<Vec<OsString>> {
+    let (_, topic) = words.split_first().filter(|(first, _)| *first == "help")?;
+    let names =
+        topic.iter().map(|word| word.to_str().map(String::from)).collect::<Option<Vec<_>>>()?;
+    let app = App::new(env.clone(), Globals::default()).ok()?;
+    let has_help = match &names[..] {
+        [first, ..] if cli::command().find_subcommand(first).is_some() => false,
+        [first] if first == agent::NAME || cli::ONE_WORD.contains(&first.as_str()) => true,
+        [site] => !app.executor.catalog().site(site).is_empty(),
+        [_, _] => names_an_operation(&app, &names),
+        _ => false,
+    };
+    has_help.then(|| [topic, &["--help".into()]].concat())
+}
+
 /// Reads a command line. An operation of the user's keeps its name, where a command has come to have it too.
 pub(crate) fn parse(words: &[OsString], env: &Environment) -> Result<Line, Stop> {
+    if let Some(words) = as_help(words, env) {
+        return cli::parse(&words);
+    }
     let is_users = |app: App, words: &[String]| match cli::UNRESERVED.contains(&words[0].as_str()) {
         true => {
             ext::is_program(&app, &words[0]) || !app.executor.catalog().site(&words[0]).is_empty()

@@ -244,6 +244,7 @@ fn flag(param: &Param, is_free: bool, contract: &Contract) -> Arg {
         .long(long)
         .short(param.short)
         .value_name(param.ty.as_str())
+        .hide_possible_values(true)
         .value_parser(text_among(param.rules.choices.iter().map(json::word)))
         .help(explain(param))
         .hide(param.positional || contract.param(&param.name).is_none());

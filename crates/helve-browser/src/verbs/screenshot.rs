@@ -54,6 +54,9 @@ impl Verb for Screenshot {
         let data = send(cx, &options, &self).await?;
         let Some(path) = path else { return Ok(data) };
         let png = png(&data)?;
+        if let Some(other) = path.extension().filter(|it| !it.eq_ignore_ascii_case("png")) {
+            cx.warn(format!("the image is a PNG, though its name ends in .{}", other.display()));
+        }
         cx.write_file(&path, &png).await?;
         Ok(json!({ "path": path.display().to_string(), "bytes": png.len() }))
     }

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use clap::builder::{PossibleValue, TypedValueParser};
 
 /// Reads a value in its own way, and knows some words that it takes. They are for completions and
-/// the reference: help and errors name them in the flag's own text.
+/// the reference: help and errors name them in the flag's own text. Give its flag
+/// `hide_possible_values`, or help shows an empty list.
 #[derive(Clone)]
 pub(crate) struct Choice<T> {
     words: Vec<String>,

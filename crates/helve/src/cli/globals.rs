@@ -15,7 +15,7 @@ use crate::render::Format;
 #[command(next_help_heading = "Global options", args_override_self = true, about = None, long_about = None)]
 pub(crate) struct Globals {
     /// json, jsonl, yaml, md, csv or compact [default: a table on a terminal, else md]
-    #[arg(short, long, global = true, value_parser = one_of::<Format>(Format::WORDS))]
+    #[arg(short, long, global = true, hide_possible_values = true, value_parser = one_of::<Format>(Format::WORDS))]
     pub(crate) format: Option<Format>,
 
     /// The same as -f json
@@ -59,7 +59,7 @@ pub(crate) struct Globals {
     pub(crate) timeout: Option<Duration>,
 
     /// What needs approval: open (nothing), confirm (high risk) or locked (all but reads)
-    #[arg(long, global = true, value_name = "PROFILE", value_parser = one_of::<Profile>(Profile::WORDS))]
+    #[arg(long, global = true, value_name = "PROFILE", hide_possible_values = true, value_parser = one_of::<Profile>(Profile::WORDS))]
     pub(crate) permission_profile: Option<Profile>,
 
     /// Approve this call

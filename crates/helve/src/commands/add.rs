@@ -26,6 +26,7 @@ use crate::sources::{fetch, keep};
 const MAX_WARNINGS: usize = 20;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Add {
     /// Use the adapters in a folder, laid out as SITE/COMMAND.yaml, where they are
     Dir(folder::Folder),

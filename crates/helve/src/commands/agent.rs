@@ -84,7 +84,7 @@ struct Agent {
     log_level: Level,
 
     /// What needs approval: open (nothing), confirm (high risk) or locked (all but reads)
-    #[arg(long, value_name = "PROFILE", value_parser = one_of::<Profile>(Profile::WORDS), help_heading = "Policy")]
+    #[arg(long, value_name = "PROFILE", hide_possible_values = true, value_parser = one_of::<Profile>(Profile::WORDS), help_heading = "Policy")]
     permission_profile: Option<Profile>,
 
     /// Approve every call

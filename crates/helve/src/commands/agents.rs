@@ -21,6 +21,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 const MARKS: (&str, &str) = ("<!-- helve:begin -->", "<!-- helve:end -->");
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Agents {
     /// List coding agents, and how each is driven; nothing is probed
     Matrix,
@@ -38,7 +39,7 @@ pub(crate) enum Agents {
         agent: String,
 
         /// Put them in this file, such as AGENTS.md, and keep what else is there
-        #[arg(short, long, value_name = "PATH")]
+        #[arg(short, long, alias = "out", value_name = "PATH")]
         output: Option<PathBuf>,
     },
 }

@@ -19,6 +19,7 @@ use crate::render::Outcome;
 const KEPT: &str = "before-helve";
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Alias {
     /// Link unicli, unicli-mcp, cua and uagent to this program
     Install {
@@ -34,7 +35,6 @@ pub(crate) enum Alias {
 }
 
 #[derive(Debug, Args)]
-#[command(about = None, long_about = None)]
 pub(crate) struct Links {
     /// A folder on PATH, such as ~/.local/bin
     dir: PathBuf,

@@ -25,6 +25,7 @@ const CONTROL_STAGES: [&str; 9] = [
 const LIFECYCLE_STEPS: [&str; 6] = ["resolve", "validate", "authorize", "run", "redact", "record"];
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Architecture {
     /// Count the catalog by source, effect, reach, evidence and readiness
     Audit,

@@ -14,6 +14,7 @@ use crate::app::App;
 use crate::render::Outcome;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Auth {
     /// Sign in to a site, store its token, or learn where its cookies go
     Setup(setup::Setup),

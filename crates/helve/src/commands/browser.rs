@@ -10,6 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use helve_browser::{Manner, SITE};
 use helve_core::{Code, Envelope, Error, safe};
 
+pub(crate) use self::line::GROUPS;
 use self::line::{Route, arrange};
 use self::whereabouts::Whereabouts;
 use super::run::Invocation;
@@ -29,6 +30,15 @@ With a model, which -m names:
   [chat] \"PROMPT\"        Hold a conversation in the terminal, or with --print answer once
   models                 List the models
 ";
+
+/// Uni-CLI's verbs that have other names here.
+const RENAMED: [(&str, &str); 5] = [
+    ("state", "`snapshot`"),
+    ("keys", "`press`"),
+    ("select", "`fill`"),
+    ("get", "`url`, `text` or `eval`"),
+    ("close", "`stop`"),
+];
 
 /// How a failure is shown that is no verb's own.
 const USAGE: Manner = Manner { text: Some(|_| String::new()), status: |_| 0 };
@@ -122,7 +132,15 @@ pub(super) fn dispatch(mut app: App, words: &[String]) -> Result<(Outcome, View)
     let (invocation, expected) = match parsed {
         Ok(parsed) => parsed,
         // An adapter of a site that is called `browser` is shown as any adapter is.
-        Err(Stop::Failed(envelope)) if manner.is_some() || envelope.command == "core.unknown" => {
+        Err(Stop::Failed(mut envelope))
+            if manner.is_some() || envelope.command == "core.unknown" =>
+        {
+            let renamed =
+                RENAMED.iter().find(|(old, _)| arranged.get(1).is_some_and(|it| it == old));
+            if let Some((old, new)) = renamed {
+                let error = Error::invalid_input(format!("`{SITE}` has no command `{old}`"));
+                envelope.result = Err(error.suggest(format!("Use {new}.")));
+            }
             return refuse(&app, words, *envelope, manner.unwrap_or(USAGE));
         }
         Err(Stop::Help(text)) if arranged.get(1).is_some_and(|it| it == "--help") => {

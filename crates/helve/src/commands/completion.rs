@@ -32,7 +32,7 @@ To load it in every shell:
   fish  helve completion fish >~/.config/fish/completions/helve.fish")]
 pub(crate) struct Completion {
     /// bash, zsh or fish
-    #[arg(value_parser = one_of::<Shell>(Shell::WORDS))]
+    #[arg(hide_possible_values = true, value_parser = one_of::<Shell>(Shell::WORDS))]
     shell: Shell,
 
     /// The names that helve is run under, such as helve cua [default: helve; as unicli, unicli]

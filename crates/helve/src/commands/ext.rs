@@ -17,6 +17,7 @@ const APPROVAL_HINT: &str =
     "Ask the person you work for. If they agree, repeat the call as `helve --yes ext ...`.";
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 #[command(
     after_help = "`helve ext NAME [ARGS]` is short for `ext run`. helve's own flags go before NAME."
 )]

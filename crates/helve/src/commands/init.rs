@@ -27,11 +27,11 @@ pub(crate) struct Init {
     command: String,
 
     /// web-api for an HTTP API, bridge for a local program
-    #[arg(short = 't', long = "type", value_name = "TYPE", default_value = "web-api", value_parser = crate::cli::one_of::<Kind>(Kind::WORDS))]
+    #[arg(short = 't', long = "type", value_name = "TYPE", default_value = "web-api", hide_possible_values = true, value_parser = crate::cli::one_of::<Kind>(Kind::WORDS))]
     kind: Kind,
 
     /// The folder that holds the site folders [default: adapters in helve's home]
-    #[arg(short, long, value_name = "DIR")]
+    #[arg(short, long, alias = "out", value_name = "DIR")]
     output: Option<PathBuf>,
 }
 
@@ -51,8 +51,11 @@ impl Init {
         if !app.globals.dry_run {
             fs::write(&path, text.as_bytes(), Audience::Anyone)?;
         }
-        let next =
-            format!("Edit the file, check it with `helve lint`, and run `helve {}`.", id.words());
+        let check = match output {
+            Some(_) => "register its folder with `helve add dir`, check it with `helve lint`",
+            None => "check it with `helve lint`",
+        };
+        let next = format!("Edit the file, {check}, and run `helve {}`.", id.words());
         let data = json!({ "path": path.display().to_string(), "next": next });
         Ok(Outcome::data(data, &[]).rehearsed(app.globals.dry_run))
     }

@@ -55,7 +55,7 @@ pub(crate) struct Learn {
     max: u16,
 
     /// The folder that holds the site folders [default: adapters in helve's home]
-    #[arg(short, long, value_name = "DIR")]
+    #[arg(short, long, alias = "out", value_name = "DIR")]
     output: Option<PathBuf>,
 
     /// Replace adapters that exist

@@ -1,8 +1,10 @@
 //! `helve list`: every operation, sorted.
 
+use std::collections::BTreeSet;
+
 use clap::Args;
 use helve_catalog::Entry;
-use helve_core::{Auth, Contract, Result};
+use helve_core::{Auth, Contract, Result, spelling};
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -68,6 +70,21 @@ impl List {
 
     pub(crate) fn run(self, app: &App) -> Result<Outcome> {
         let columns = ["site", "command", "description", "category", "type", "auth"];
-        Ok(Outcome::data(self.rows(app).into(), &columns))
+        let rows = self.rows(app);
+        let filters = [("category", &self.category), ("type", &self.kind)];
+        let filters = filters.into_iter().filter(|_| rows.is_empty());
+        let doubts =
+            filters.filter_map(|(column, wanted)| Self::doubt(app, column, wanted.as_ref()?));
+        let doubts = Vec::from_iter(doubts);
+        Ok(Outcome::data(rows.into(), &columns).warn(doubts))
+    }
+
+    /// Says what there is, if no operation has `wanted` in a column.
+    fn doubt(app: &App, column: &str, wanted: &str) -> Option<String> {
+        let all = Self { site: None, category: None, kind: None }.rows(app);
+        let known = all.iter().filter_map(|row| row[column].as_str()).filter(|it| !it.is_empty());
+        let known = Vec::from_iter(BTreeSet::from_iter(known));
+        (!known.iter().any(|it| it.eq_ignore_ascii_case(wanted)))
+            .then(|| format!("--{column}: {}", spelling::not_one_of(wanted, &known)))
     }
 }

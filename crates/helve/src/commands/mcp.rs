@@ -14,6 +14,7 @@ use crate::render::Outcome;
 use crate::serving::Profile;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Mcp {
     /// Offer every operation to MCP clients, on stdio or over HTTP
     Serve(Box<serve::Serve>),

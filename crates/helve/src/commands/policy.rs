@@ -10,6 +10,7 @@ use crate::app::App;
 use crate::render::Outcome;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Policy {
     /// Say which rule decides a call, and why, without running it
     Check {

@@ -32,6 +32,9 @@ const DROPPED: &[(&[&str], &str)] = &[
         "Check adapters with `helve lint` and `helve test`.",
     ),
     (&["operate"], "The page verbs are under `helve browser`."),
+    (&["schema"], "`helve describe SITE COMMAND` has an operation's schema."),
+    (&["status"], "`helve doctor` checks this installation."),
+    (&["adapter"], "See `helve sources`, `helve lint` and `helve eject`."),
     (&["synthesize"], "`helve learn SITE --url URL` explores and writes in one step."),
     (&["migrate", "import"], "Older adapter files load as they are."),
 ];
@@ -146,8 +149,10 @@ fn explain_unknown(app: &App, mut error: Error, word: &str) -> Error {
             "a site and its command are two words; did you mean `{site} {command}`?"
         ));
     }
-    if let Some((_, instead)) = DROPPED.iter().find(|(words, _)| words.contains(&word)) {
-        error = error.suggest(*instead);
+    let is_site = || !app.executor.catalog().site(word).is_empty();
+    let dropped = DROPPED.iter().find(|(words, _)| words.contains(&word) && !is_site());
+    if let Some((_, instead)) = dropped {
+        error = Error::invalid_input(format!("unknown site or command `{word}`")).suggest(*instead);
     } else if super::ext::is_program(app, word) {
         error = error.suggest(format!("To run the program itself: helve ext {word} ARGS"));
     } else if let Some(gone) = sources.iter().find(|source| !source.dir(app.host()).is_dir()) {

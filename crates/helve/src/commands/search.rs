@@ -35,7 +35,7 @@ pub(crate) struct Query {
     category: Option<String>,
 
     /// Only these effects, such as read or send_message; `write` is all but read
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = cli::Choice::new(Effect::WORDS.iter().chain(&["write"]), effects))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', hide_possible_values = true, value_parser = cli::Choice::new(Effect::WORDS.iter().chain(&["write"]), effects))]
     effect: Vec<Vec<Effect>>,
 
     /// Only operations that can run here

@@ -12,6 +12,7 @@ use crate::render::Outcome;
 use crate::{guide, manual};
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Skills {
     /// Write helve/SKILL.md, which teaches an agent to use helve
     Export {

@@ -14,6 +14,7 @@ use crate::render::Outcome;
 use crate::sources::keep;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Sources {
     /// List the registered sources. An earlier one hides a later one's operations
     List,

@@ -17,6 +17,7 @@ use crate::render::Outcome;
 const SLOW_MS: u64 = 5000;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Usage {
     /// Sum up the diagnostic log by operation, the most used first
     Report {

@@ -106,6 +106,13 @@ impl Projection {
                         .iter()
                         .map(|row| lookup(row, field).cloned().unwrap_or_default());
                     let absence = absence(&data, field);
+                    let text =
+                        lookup(&data, field).filter(|_| data.is_object()).and_then(Value::as_str);
+                    if text.is_some_and(|text| text.trim().contains('\n')) {
+                        warnings.push(format!(
+                            "the line breaks in `{field}` became spaces; -f json keeps them"
+                        ));
+                    }
                     some(if absence.is_some() { Vec::new() } else { values.collect() }, || {
                         absence.unwrap_or_else(|| "there are no rows to pluck from".to_owned())
                     })?

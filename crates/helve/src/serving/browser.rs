@@ -23,14 +23,14 @@ helve_core::words! {
 }
 
 #[derive(Debug, Default, Args)]
-#[command(next_help_heading = "Browser", about = None, long_about = None)]
+#[command(next_help_heading = "Browser")]
 pub(crate) struct BrowserFlags {
     /// Where browsers come from; cdp and webdriver take their address from a variable
     #[arg(long, value_name = "NAME", value_parser = ["local", "managed", "chrome", "kernel", "cdp", "remote", "webdriver"])]
     browser_provider: Option<String>,
 
     /// hidden, or background or foreground to show the window
-    #[arg(long, value_name = "MODE", value_parser = crate::cli::one_of::<Visibility>(Visibility::WORDS))]
+    #[arg(long, value_name = "MODE", hide_possible_values = true, value_parser = crate::cli::one_of::<Visibility>(Visibility::WORDS))]
     browser_visibility: Option<Visibility>,
 
     /// Keep logins in this profile

@@ -186,6 +186,44 @@ fn unicli_keeps_to_its_old_approvals_and_rules() {
 }
 
 #[test]
+fn what_unicli_had_under_another_name_is_pointed_to() {
+    let user = aliased(User::new());
+    for (line, instead) in [
+        ("browser state", "Use `snapshot`"),
+        ("operate state", "under `helve browser`"),
+        ("schema git log", "helve describe"),
+        ("status", "helve doctor"),
+    ] {
+        let ran = user.shell(&format!("unicli {line}"));
+        assert_eq!(ran.status, Some(2));
+        assert!(ran.stderr.contains(instead) && !ran.stderr.contains("did you mean"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_deny_in_uniclis_words_binds_the_verbs_that_do_the_same() {
+    let user = aliased(User::alone());
+    let secret = json!({ "pattern": "secret" });
+    for (conditions, denied, other) in [
+        (json!({ "site": "operate" }), "browser click e1", "extract a.txt"),
+        (json!({ "site": "browser", "command": "keys" }), "browser press Return", "browser url"),
+        (json!({ "command": "operate.type" }), "browser fill e1 a", "browser click e1"),
+        (json!({ "arguments": { "js": secret } }), "browser eval secret", "browser eval 1"),
+        (json!({ "arguments": { "text": secret } }), "browser fill e1 secret", "browser fill e1 a"),
+    ] {
+        for (default, decision) in [("allow", "deny"), ("deny", "allow")] {
+            let rules = json!([{ "id": "old", "decision": decision, "match": conditions }]);
+            let file = json!({ "schema_version": "2", "default": default, "rules": rules });
+            user.write(".unicli/permission-rules.json", file.to_string());
+            let rule = if decision == "deny" { "old" } else { "policy-default-deny" };
+            says(&user, &format!("unicli {denied}"), 77, &format!("the rule `{rule}`"));
+            let checked = user.shell(&format!("unicli policy check {other}"));
+            assert!(!format!("{checked:?}").contains("`old`"), "{checked:?}");
+        }
+    }
+}
+
+#[test]
 fn unicli_serves_its_old_tools_under_both_names() {
     let user = aliased(User::alone());
     let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });

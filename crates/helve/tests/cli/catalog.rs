@@ -98,6 +98,15 @@ fn an_adapter_for_the_desktop_loads_without_a_display_and_says_so() {
 fn what_init_writes_passes_lint_and_runs() {
     let user = User::alone();
     user.call("init yard find").data();
+    let unlisted = user.call("list --type brigde").json();
+    assert!(unlisted["meta"]["warnings"][0].as_str().unwrap().contains("--type: "), "{unlisted}");
+    assert!(
+        user.call("init shed find --out 'my sites'").data()["next"].to_string().contains("add dir")
+    );
+    assert_eq!(user.call("add dir 'my sites' --dry-run").data()["name"], "my-sites");
+    user.write("page.md", "a\n\nb\n");
+    let plucked = user.run("extract page.md --pluck content");
+    assert!(plucked.stderr.contains("line breaks in `content` became spaces"), "{plucked:?}");
     user.call("init yard say -t bridge").data();
     user.call("init yard say").fails("invalid_input", 2, "exists already");
     user.call("init list x").fails("invalid_input", 2, "cannot be a site");

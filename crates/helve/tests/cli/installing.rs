@@ -109,6 +109,8 @@ fn completions_know_sites_commands_flags_and_values() {
         ("helve extract --as ''", "html markdown text"),
         ("helve compute snap", "snapshot"),
         ("helve browser -s work obs", "observe"),
+        ("helve browser session st", "start stop"),
+        ("helve browser session start --head", "--headed"),
         ("helve agent --sandbox ''", "off read-only workspace"),
         ("cua snap", "snapshot"),
         ("uagent --max-di", "--max-disk"),
@@ -118,6 +120,21 @@ fn completions_know_sites_commands_flags_and_values() {
         let found = Vec::from_iter(ran.text().lines().map(|line| line.split('\t').next().unwrap()));
         assert_eq!(found.join(" "), wanted, "{line}");
     }
+}
+
+#[test]
+fn help_is_found_by_either_spelling_and_lists_nothing_empty() {
+    let user = typist();
+    for topic in ["", "search", "mcp serve", "agent", "browser", "extract", "git", "zebra stripes"]
+    {
+        let help = user.run(&format!("{topic} --help"));
+        assert_eq!(user.run(&format!("help {topic}")).text(), help.text(), "{topic}");
+        assert!(!help.text().contains("[possible values: ]"), "{topic}");
+    }
+    user.call("add cli touch").data();
+    assert_eq!(user.run("help touch made").status, Some(2));
+    assert!(!user.path("made").exists());
+    assert_eq!(user.shell("bin/unicli-mcp --version").text(), user.run("--version").text());
 }
 
 #[test]

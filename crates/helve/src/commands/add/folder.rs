@@ -81,11 +81,8 @@ fn register(
         }
         Some(name) => name,
         None => {
-            let stem = path
-                .file_name()
-                .and_then(|name| name.to_str())
-                .filter(|name| OpId::is_name(name))
-                .unwrap_or("dir");
+            let own = path.file_name().unwrap_or_default().to_string_lossy().replace(' ', "-");
+            let stem = if OpId::is_name(&own) { &own } else { "dir" };
             let mut names = std::iter::once(stem.to_owned())
                 .chain((2..).map(|number| format!("{stem}-{number}")));
             names.find(|name| is_free(name)).unwrap_or_default()

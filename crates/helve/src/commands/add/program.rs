@@ -34,7 +34,7 @@ pub(crate) struct Program {
     cwd: Option<PathBuf>,
 
     /// The most that any call of it can change, such as read [default: unknown_write]
-    #[arg(long, value_parser = crate::cli::one_of::<Effect>(Effect::WORDS))]
+    #[arg(long, hide_possible_values = true, value_parser = crate::cli::one_of::<Effect>(Effect::WORDS))]
     effect: Option<Effect>,
 
     /// A word for `ext list --tag` and for search

@@ -25,7 +25,7 @@ pub(crate) struct Setup {
     model: Option<String>,
 
     /// off, minimal, low, medium, high, xhigh or max
-    #[arg(short, long, default_value = "high", value_parser = one_of::<Effort>(Effort::WORDS))]
+    #[arg(short, long, default_value = "high", hide_possible_values = true, value_parser = one_of::<Effort>(Effort::WORDS))]
     effort: Effort,
 
     /// Send requests to another server [env: UAH_LLM_BASE_URL]
@@ -73,7 +73,7 @@ pub(crate) struct Setup {
     max_disk: u64,
 
     /// Where tools may write: read-only, workspace or off [env: HELVE_AGENT_SANDBOX] [default: workspace; as uagent, off]
-    #[arg(long, value_name = "MODE", value_parser = one_of::<Sandbox>(Sandbox::WORDS), help_heading = "Guards")]
+    #[arg(long, value_name = "MODE", hide_possible_values = true, value_parser = one_of::<Sandbox>(Sandbox::WORDS), help_heading = "Guards")]
     sandbox: Option<Sandbox>,
 
     /// Another folder that tools may write in; repeat for more

@@ -32,7 +32,7 @@ const LONG: [(&str, &str); 7] = [
     ("--session-name", "-s"),
 ];
 /// The first words of the verbs that have two.
-const GROUPS: [&str; 2] = ["session", "native-host"];
+pub(crate) const GROUPS: [&str; 2] = ["session", "native-host"];
 
 /// The words with the verb's own name second, and any flags that came before it just after it.
 pub(super) fn arrange(words: &[String]) -> Vec<String> {

@@ -331,7 +331,14 @@ pub(super) fn dispatch(
         _ => {
             let is_wish = matches!(verb, Verb::Click | Verb::Type);
             let act = |app: &App| {
-                wheel(app).and_then(|it| if is_wish { it.fulfil(app) } else { it.answer(app) })
+                let done =
+                    wheel(app).and_then(|it| if is_wish { it.fulfil(app) } else { it.answer(app) });
+                done.map_err(|error| match error.code {
+                    Code::AuthRequired if is_wish && error.suggestion.is_none() => error.suggest(
+                        "Words go to a model. A ref from `find` or `snapshot` needs none: `click e12`, `fill e12 TEXT`.",
+                    ),
+                    _ => error,
+                })
             };
             let (outcome, view) = commands::present(&app, &name, act)?;
             return Ok((super::dress(outcome, manner, &view), view));

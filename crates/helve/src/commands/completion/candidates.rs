@@ -5,6 +5,7 @@ use helve_core::json;
 use helve_import::program;
 
 use crate::app::App;
+use crate::commands::browser::GROUPS;
 use crate::manual::{self, Argument};
 use crate::{flags, registry};
 
@@ -18,6 +19,8 @@ struct Place {
     path: Vec<String>,
     /// The words since then that are no flag, nor a flag's value.
     positionals: Vec<String>,
+    /// The start of a verb that is being typed as two words, with its hyphen.
+    group: String,
 }
 
 fn flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
@@ -67,6 +70,11 @@ impl Place {
 
     /// Takes a word that is no flag. Says whether helve reads those that follow it.
     fn advance(&mut self, app: &App, word: &str) -> bool {
+        if self.is_at(&[helve_browser::SITE]) && GROUPS.contains(&word) {
+            self.group = format!("{word}-");
+            return true;
+        }
+        let word = &*(std::mem::take(&mut self.group) + word);
         let operation = match self.site() {
             None if self.path.is_empty() && crate::cli::ONE_WORD.contains(&word) => {
                 Some(helve_core::OpId::CORE)
@@ -116,7 +124,12 @@ impl Place {
     }
 
     fn start() -> Self {
-        Self { command: manual::tree(), path: Vec::new(), positionals: Vec::new() }
+        Self {
+            command: manual::tree(),
+            path: Vec::new(),
+            positionals: Vec::new(),
+            group: String::new(),
+        }
     }
 
     fn values(&self, app: &App, arg: &Arg) -> Found {
@@ -151,7 +164,9 @@ impl Place {
             (None, Some(arg)) => self.values(app, arg),
             (None, None) => Vec::new(),
         };
-        inner.chain(others).collect()
+        let rest =
+            |(word, about): (String, _)| Some((word.strip_prefix(&self.group)?.to_owned(), about));
+        inner.chain(others).filter_map(rest).collect()
     }
 }
 

@@ -38,11 +38,11 @@ helve_core::words! {
 #[derive(Debug, Args)]
 pub(crate) struct Place {
     /// claude-code, codex, cursor or gemini-cli
-    #[arg(value_parser = cli::Choice::new(Client::WORDS, Client::named))]
+    #[arg(hide_possible_values = true, value_parser = cli::Choice::new(Client::WORDS, Client::named))]
     client: Client,
 
     /// user, or project for the file in this folder
-    #[arg(long, default_value = "user", value_parser = cli::one_of::<Scope>(Scope::WORDS))]
+    #[arg(long, default_value = "user", hide_possible_values = true, value_parser = cli::one_of::<Scope>(Scope::WORDS))]
     scope: Scope,
 
     /// What the client calls the server

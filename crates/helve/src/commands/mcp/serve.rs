@@ -25,7 +25,7 @@ pub(crate) struct Serve {
     transport: Option<String>,
 
     /// default (five tools), deferred or expanded (one more for each operation), or computer-use
-    #[arg(long, value_name = "NAME", default_value = "default", hide_default_value = true, value_parser = crate::cli::one_of::<Profile>(Profile::WORDS))]
+    #[arg(long, value_name = "NAME", default_value = "default", hide_default_value = true, hide_possible_values = true, value_parser = crate::cli::one_of::<Profile>(Profile::WORDS))]
     profile: Profile,
 
     /// The same as --profile expanded
@@ -52,7 +52,7 @@ pub(crate) struct Serve {
 }
 
 #[derive(Debug, Default, PartialEq, Args)]
-#[command(next_help_heading = "HTTP", about = None, long_about = None)]
+#[command(next_help_heading = "HTTP")]
 struct Http {
     /// The address to listen on; any but loopback needs a token [default: 127.0.0.1]
     #[arg(long, value_name = "ADDRESS", value_parser = address)]

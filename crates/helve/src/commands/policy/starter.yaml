@@ -9,6 +9,8 @@ schema_version: "2"
 default: allow
 
 rules:
+  # helve cannot tell what a program will do, so `helve ext rm` passes this rule. Deny
+  # the site `ext`, or add such a program with `--effect destructive`.
   - id: no-deleting
     decision: deny
     match: { effect: destructive }

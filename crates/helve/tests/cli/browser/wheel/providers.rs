@@ -252,6 +252,7 @@ fn models_are_listed_resolved_and_added_to() {
     user.write(".helve/models.yaml", mine);
     for (line, status, words) in [
         ("models -p opnai", 2, "openai"),
+        ("click Save", 2, "Words go to a model"),
         ("do go", 2, "openai:gpt-5.6-sol needs a key: set OPENAI_API_KEY"),
         ("--print go -m claude-opus-5", 1, "set ANTHROPIC_OAUTH_TOKEN or ANTHROPIC_API_KEY"),
         ("click 'the button' -m chat:grok-4.5", 2, "set MY_KEY"),
