@@ -40,8 +40,8 @@ pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
 
 /// The first `max_chars` characters on one line, with `...` if more followed.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
-    let is_printable = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if is_printable && text.len() <= max_chars && !text.contains("  ") {
+    let is_printable = || text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if text.len() <= max_chars && is_printable() && !text.contains("  ") {
         return text.trim().to_owned();
     }
     let mut chars =
