@@ -222,11 +222,12 @@ impl Program {
             command.wrap(process_wrap::tokio::JobObject);
         }
 
-        let reaper = (!remote.has_warden()).then(reaper::input).flatten();
+        let watch = (!remote.has_warden()).then(reaper::input).flatten().map(reaper::Watch::new);
+        #[cfg(unix)]
+        watch.iter().for_each(|watch| watch.be_named_by(command.command_mut(), file));
         match command.spawn() {
             Ok(process) => {
-                let watch =
-                    reaper.zip(process.id()).map(|(input, id)| reaper::Watch::new(input, id));
+                watch.iter().zip(process.id()).for_each(|(watch, id)| watch.name(id));
                 Ok(Child { process, program: self, has_ended: false, watch, remote })
             }
             Err(_) if !dir.is_dir() => Err(Error::config(format!(
