@@ -334,8 +334,9 @@ impl Draft {
             .unwrap_or_default()
             .into_iter()
             .filter(|name| name.starts_with(Self::PREFIX));
-        for path in drafts.map(|name| dir.join(name)) {
-            if path.is_file() && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+        for path in drafts.map(|name| dir.join(name)).filter(|path| path.is_file()) {
+            // It goes under its lock, so a writer who had yet to lock it finds it gone.
+            if let Some(_held) = File::open(&path).ok().filter(|file| file.try_lock().is_ok()) {
                 let _ = remove(&path);
             }
         }
@@ -354,10 +355,14 @@ impl Draft {
         if audience == Audience::Anyone {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
-        let file = builder.prefix(Self::PREFIX).tempfile_in(dir).map_err(failure("write", path))?;
-        // Where files cannot be locked, none is taken for abandoned either.
-        let _ = file.as_file().try_lock();
-        Ok(Self { file, path: path.to_owned() })
+        loop {
+            let file =
+                builder.prefix(Self::PREFIX).tempfile_in(dir).map_err(failure("write", path))?;
+            // Where files cannot be locked, none is taken for abandoned either.
+            if file.as_file().lock().is_err() || may_exist(file.path()) {
+                return Ok(Self { file, path: path.to_owned() });
+            }
+        }
     }
 
     /// Appends to it.
@@ -453,5 +458,24 @@ impl Mapping {
 impl AsRef<[u8]> for Mapping {
     fn as_ref(&self) -> &[u8] {
         &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sweep_takes_no_draft_from_a_writer_who_has_just_begun() {
+        let scratch = Scratch::create().unwrap();
+        let path = scratch.path().join("file");
+        std::thread::scope(|scope| {
+            let writer =
+                scope.spawn(|| (0..2000).try_for_each(|_| write(&path, &[], Audience::Owner)));
+            while !writer.is_finished() {
+                Draft::remove_abandoned(scratch.path());
+            }
+            writer.join().unwrap().unwrap();
+        });
     }
 }
