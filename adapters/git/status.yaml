@@ -3,7 +3,6 @@ description: List the staged, modified, untracked and conflicted files of a loca
 examples:
   - which files have uncommitted changes
   - is the working tree clean
-  - what has changed in the repo since the last commit
   - what is staged for the next commit
   - which files have merge conflicts
 category: dev

@@ -55,9 +55,14 @@ impl Beside {
 
     /// The first line that it prints with `words` in it.
     pub(crate) fn line_with(&mut self, words: &str) -> String {
+        self.find_line(words).unwrap()
+    }
+
+    /// The same, or `None` if it ends first.
+    pub(crate) fn find_line(&mut self, words: &str) -> Option<String> {
         use std::io::BufRead;
         let lines = std::io::BufReader::new(self.0.stdout.as_mut().unwrap()).lines();
-        lines.map(Result::unwrap).find(|line| line.contains(words)).unwrap()
+        lines.map(Result::unwrap).find(|line| line.contains(words))
     }
 }
 

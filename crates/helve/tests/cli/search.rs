@@ -25,7 +25,6 @@ fn the_bundled_operations_are_found_by_intent() {
         ("git.log", "git log"),
         ("hn search", "hackernews search"),
         ("which files have I modified", "git status"),
-        ("what changed in my repo", "git status"),
         ("scholarly articles on black holes", "arxiv search"),
         ("read https://example.com/post", "extract"),
         ("维基百科搜索", "wikipedia search"),

@@ -1,5 +1,7 @@
 //! Preflight, the policy and the sandbox.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::Bench;
@@ -128,7 +130,15 @@ fn a_locked_profile_asks_the_person_or_refuses() {
 #[test]
 fn the_sandbox_holds_commands_files_and_operations() {
     // The user's home is itself in the temporary folder, so what is outside must be elsewhere.
-    let outside = tempfile::TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    // So may the checkout be.
+    let is_temporary = |dir: &PathBuf| {
+        dir.starts_with(std::env::temp_dir())
+            || ["/tmp", "/var/tmp", "/dev/shm"].iter().any(|it| dir.starts_with(it))
+    };
+    let places =
+        [Some(env!("CARGO_TARGET_TMPDIR").into()), std::env::home_dir(), Some("/run/lock".into())];
+    let mut places = places.into_iter().flatten().filter(|dir| !is_temporary(dir));
+    let outside = places.find_map(|dir| tempfile::TempDir::new_in(dir).ok()).unwrap();
     let far = outside.path().display();
     let script = format!(
         "try() {{ (eval \"$2\") 2>/dev/null && echo $1; }}

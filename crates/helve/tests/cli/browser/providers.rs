@@ -48,9 +48,13 @@ fn a_browser_at_a_cdp_address_is_used_and_left_running() {
 #[test]
 fn a_webdriver_endpoint_lends_a_browser_and_gets_it_back() {
     let desk = Desk::of(User::new());
-    let mut driver = desk.user.program("chromedriver");
-    let mut driver = Beside::start(driver.arg("--port=0").env("TMPDIR", desk.user.path("")));
-    let line = driver.line_with("started successfully on port");
+    // It picks a port that is free for IPv6, and gives up if that is taken for IPv4.
+    let start = |_| {
+        let mut driver = desk.user.program("chromedriver");
+        let mut driver = Beside::start(driver.arg("--port=0").env("TMPDIR", desk.user.path("")));
+        driver.find_line("started successfully on port").map(|line| (driver, line))
+    };
+    let (_driver, line) = (0..3).find_map(start).unwrap();
     let port = line.trim_end_matches('.').rsplit(' ').next().unwrap();
     let home = desk.user.path("").display().to_string();
     for is_killed in [false, true] {
