@@ -8,6 +8,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use helve_core::text::numbered;
 use helve_core::{Code, Error, Result};
 use helve_sys::fs::{self, Audience, Lock};
 use jiff::Timestamp;
@@ -46,11 +47,6 @@ fn short(session: &str) -> &str {
     &rest[..rest.len().min(8)]
 }
 
-/// A name, and then those to try if it is taken.
-fn numbered(usual: String) -> impl Iterator<Item = String> {
-    [usual.clone()].into_iter().chain((2..).map(move |number| format!("{usual}-{number}")))
-}
-
 impl StateDir {
     pub(crate) fn sessions(&self) -> PathBuf {
         self.0.join("sessions")
@@ -63,8 +59,9 @@ impl StateDir {
     /// Gives a record's events a name among the logs. A run goes on without one.
     pub(crate) fn log(&self, record: &Record) {
         let _ = fs::create_dir(&self.logs(), Audience::Owner);
-        let names = numbered(Timestamp::now().strftime(STAMP).to_string());
-        for path in names.take(MAX_STARTS).map(|name| self.logs().join(name + ".jsonl")) {
+        let stamp = Timestamp::now().strftime(STAMP).to_string();
+        for path in numbered(&stamp).take(MAX_STARTS).map(|name| self.logs().join(name + ".jsonl"))
+        {
             if fs::link(&record.events, &path).is_ok() || !fs::may_exist(&path) {
                 break;
             }
@@ -124,7 +121,7 @@ impl StateDir {
             Timestamp::now().to_zoned_datetime(TimeZone::system()).strftime(STAMP),
             short(session)
         );
-        for id in numbered(usual) {
+        for id in numbered(&usual) {
             let dir = self.0.join("runs").join(id);
             if fs::claim_dir(&dir)? {
                 return Ok(Record::at(dir));

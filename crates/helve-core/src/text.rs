@@ -38,6 +38,11 @@ pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
     }
 }
 
+/// A name, and then those to try if it is taken: `name-2`, `name-3` and so on, without end.
+pub fn numbered(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}-{number}")))
+}
+
 /// The first `max_chars` characters on one line, with `...` if more followed.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
     let is_printable = || text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));

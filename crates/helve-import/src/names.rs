@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use heck::ToKebabCase;
 use helve_core::Param;
+use helve_core::text::numbered;
 use helve_exec::arguments::LIMIT;
 
 /// Leaves room for a number within the limit of a name.
@@ -20,9 +21,7 @@ impl Names {
         // A lower-cased letter may bring a combining mark with it.
         let stem = stem.replace(|c: char| !c.is_alphanumeric() && c != '-', "");
         let stem = if stem.is_empty() { "unnamed" } else { stem.trim_end_matches('-') };
-        let mut names =
-            std::iter::once(stem.to_owned()).chain((2..).map(|n| format!("{stem}-{n}")));
-        names.find(|name| self.0.insert(name.clone())).unwrap_or_default()
+        numbered(stem).find(|name| self.0.insert(name.clone())).unwrap_or_default()
     }
 
     /// `wanted` as it is spelled if its flag is free, and else with `place` before it.

@@ -1,5 +1,6 @@
 //! From traffic to adapters, the likeliest first.
 
+use helve_core::text::numbered;
 use helve_core::{Effect, Object};
 use helve_drift::names::words;
 use serde::Serialize;
@@ -328,11 +329,7 @@ pub fn learn(site: &str, traffic: &Traffic) -> Lesson {
     lesson.drafts.sort_by_key(|draft| std::cmp::Reverse(draft.worth));
     for at in 0..lesson.drafts.len() {
         let (earlier, own) = (&lesson.drafts[..at], &lesson.drafts[at].command);
-        let numbered = (2..).map(|number| format!("{own}-{number}"));
-        let free = [own.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(|name| earlier.iter().all(|it| it.command != *name));
+        let free = numbered(own).find(|name| earlier.iter().all(|it| it.command != *name));
         lesson.drafts[at].command = free.unwrap_or_default();
     }
     lesson

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use helve_catalog::{Catalog, Entry, Listing};
+use helve_core::text::numbered;
 use helve_core::{Error, OpId, Result};
 use helve_sys::fs::Scratch;
 use serde_json::json;
@@ -83,9 +84,7 @@ fn register(
         None => {
             let own = path.file_name().unwrap_or_default().to_string_lossy().replace(' ', "-");
             let stem = if OpId::is_name(&own) { &own } else { "dir" };
-            let mut names = std::iter::once(stem.to_owned())
-                .chain((2..).map(|number| format!("{stem}-{number}")));
-            names.find(|name| is_free(name)).unwrap_or_default()
+            numbered(stem).find(|name| is_free(name)).unwrap_or_default()
         }
     };
     Ok(sources.push_mut(Registered { name, kind, granted: granted.unwrap_or_default() }).clone())
