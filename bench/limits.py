@@ -47,7 +47,7 @@ def cost(outcome: Outcome) -> str:
 
 def attempt(binary: str, case: Case) -> Row:
     try:
-        with Rig(binary) as rig:
+        with Rig(binary, case.waits) as rig:
             outcome = case.act(rig)
         return [case.name, outcome.code, cost(outcome)], case.fault(outcome)
     except MISHAPS as error:

@@ -51,27 +51,27 @@ def usage(pid: int) -> tuple[float, float]:
     return (int(threads[11]) + int(threads[12])) / os.sysconf("SC_CLK_TCK"), int(peak) * KIB / 1e6
 
 
-@contextmanager
-def deadline(stop: Callable[[], object]) -> Iterator[None]:
-    timer = threading.Timer(TIME_CAP, stop)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
 class Rig(ExitStack):
     """Paths are relative to the working folder, which has helve's home in `../home`."""
 
-    def __init__(self, binary: str) -> None:
+    def __init__(self, binary: str, waits: float = 0) -> None:
         super().__init__()
+        self.time_cap = waits + TIME_CAP
         root = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="helve-limits-")))
         self.home, self.work = root / "home", root / "work"
         self.work.mkdir()
         self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "HELVE_HOME": str(self.home)}
         self.env["HELVE_ALLOW_LOCAL"] = "1"
         self.bench = Bench(binary, root, self.env)
+
+    @contextmanager
+    def deadline(self, stop: Callable[[], object]) -> Iterator[None]:
+        timer = threading.Timer(self.time_cap, stop)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def write(self, name: str | Path, content: object, mode: int = 0o600) -> str:
         """Content that is neither text nor bytes is written as JSON."""
@@ -112,7 +112,7 @@ class Rig(ExitStack):
                 stderr=stderr,
                 start_new_session=True,
             )
-        with deadline(lambda: os.killpg(child.pid, signal.SIGKILL)):
+        with self.deadline(lambda: os.killpg(child.pid, signal.SIGKILL)):
             _, status, spent = os.wait4(child.pid, 0)
         child.returncode, wall = os.waitstatus_to_exitcode(status), time.perf_counter() - began
         texts = [path.read_text(errors="replace") for path in (out, err)]

@@ -16,7 +16,7 @@ import serving
 from . import wire
 from .calls import OVER, numbers
 from .files import BROKEN
-from .rig import MEMORY_CAP, MIB, Act, Case, Outcome, Rig, beside, deadline, usage
+from .rig import MEMORY_CAP, MIB, Act, Case, Outcome, Rig, beside, usage
 
 Json = dict[str, Any]
 HELLO = {"protocolVersion": serving.VERSION, "capabilities": {}}
@@ -36,7 +36,7 @@ class Server:
             subprocess.Popen(line, cwd=rig.work, env=rig.env, stdin=pipe, stdout=pipe, stderr=pipe)
         )
         rig.callback(self.process.kill)
-        rig.enter_context(deadline(self.process.kill))
+        rig.enter_context(rig.deadline(self.process.kill))
         resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         self.rig, self.began = rig, time.perf_counter()
 
