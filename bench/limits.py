@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import SubprocessError
 
-from probes import agents, calls, documents, files, growth, pages, servers, sources
+from probes import agents, calls, documents, files, growth, pages, repairs, servers, sources
 from probes.rig import Case, Outcome, Rig
 
 GROUPS = {
@@ -27,10 +27,15 @@ GROUPS = {
     "desktop": pages.DESKTOP,
     "servers": servers.CASES,
     "sources": sources.CASES,
-    "repair": files.REPAIRS,
+    "repair": repairs.CASES,
     "agent": agents.CASES,
     "files": files.CASES,
-    "waits": calls.WAITS + pages.WAITS + servers.WAITS + sources.WAITS + files.WAITS,
+    "waits": calls.WAITS
+    + pages.WAITS
+    + servers.WAITS
+    + sources.WAITS
+    + repairs.WAITS
+    + files.WAITS,
 }
 SCALE, MOST_GROWTH = 10, 20
 

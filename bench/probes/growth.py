@@ -13,8 +13,9 @@ from . import wire
 from .agents import agent as run_agent
 from .calls import numbers
 from .documents import PROSE, links, pdf
-from .files import TODAYS_LOG, har, learn, ruled, searches
+from .files import TODAYS_LOG, ruled
 from .pages import Session
+from .repairs import har, learn, searches
 from .rig import Outcome, Rig, succeeded
 from .servers import Stdio
 from .sources import add, add_server, describe, fields, parameters, taking
