@@ -51,6 +51,17 @@ def links(count: int) -> str:
     return "".join(f'<p>See <a href="http://a.test/{n}">page {n}</a> too</p>' for n in range(count))
 
 
+def spanning() -> str:
+    """The cell after the wide one starts in the column of `In`, if that spans just 1,000."""
+    head = '<tr><th colspan="999">Wide<th>Before<th>In<th>After'
+    return f'{PROSE}<table>{head}<tr><td colspan="1001">wide<td>next</table>'
+
+
+def reopening() -> str:
+    """Unclosed elements are copied into each later paragraph: five nodes to four bytes."""
+    return "<p><b><i><u>" + "<p>x" * 1000
+
+
 CASES = [
     Case("A file for `extract`", given(128 * MIB + 1, "extract ./big"), OVER, "128 MiB"),
     Case("A file for `pdf read`", given(128 * MIB + 1, "pdf read big"), OVER, "128 MiB"),
@@ -62,6 +73,7 @@ CASES = [
     ),
     Case("HTML's levels", extracting(lambda: "<div>" * 513 + PROSE), OVER, "512"),
     Case("HTML's nodes", extracting(lambda: "<br>" * 1_000_001), OVER, "1000000", cpu=3, mb=300),
+    Case("More nodes than bytes", extracting(reopening), OVER, f"{len(reopening()) + 64} nodes"),
     Case(
         "HTML's attributes",
         extracting(lambda: f"<p {' '.join(f'a{n}' for n in range(1025))}>text"),
@@ -85,6 +97,7 @@ CASES = [
         cpu=2,
         mb=300,
     ),
+    Case("`colspan`", extracting(spanning), "ok", "| wide | | next | |"),
     Case("A PDF's memory", pdf_bomb, "invalid_content", "1 GiB", cpu=8, mb=1100),
     Case(
         "A PDF's pages",
@@ -118,6 +131,18 @@ CASES = [
         extracting(lambda: f"<title>{'x' * 501}</title>{PROSE}"),
         "ok",
         holds=lambda page: 490 < page["title"].count("x") <= 500,
+    ),
+    Case(
+        "A heading",
+        extracting(lambda: f"<h2>{'x' * 501}</h2>{PROSE}"),
+        "ok",
+        holds=lambda page: page["headings"][0]["title"] == "x" * 500,
+    ),
+    Case(
+        "A link's text",
+        extracting(lambda: f'{PROSE * 20}<p>See <a href="http://a.test/">{"x" * 501}</a></p>'),
+        "ok",
+        holds=lambda page: page["links"][0]["text"] == "x" * 500,
     ),
     Case(
         "A link's address",
