@@ -36,6 +36,11 @@ def calling(*calls: Call) -> list[bytes]:
     )
 
 
+def too_long() -> list[bytes]:
+    error = {"code": "context_length_exceeded", "message": "The input is too long"}
+    return wire.whole(json.dumps({"error": error}), status=400)
+
+
 def pilot(rig: Rig, url: str, *words: str) -> Outcome:
     return rig.run("browser", "--print", *words, "-m", "ollama:m", "--base-url", url)
 
@@ -123,10 +128,29 @@ def always_full(rig: Rig) -> Outcome:
         turns.append(request)
         if len(turns) == 1:
             return calling(("Bash", {"command": "true"}))
-        error = {"code": "context_length_exceeded", "message": "The input is too long"}
-        return wire.whole(json.dumps({"error": error}), status=400)
+        return too_long()
 
     return replace(agent(rig, rig.serve(answer), "go"), data=len(summaries))
+
+
+def compacted(rig: Rig) -> Outcome:
+    """A conversation whose last results are too long for the model, once.
+
+    The data is the letters of one call and of its result that the summary is made from, and
+    those of a last result that are kept. At most a quarter of the log is kept, so it is long.
+    """
+    first = calling(("Bash", {"command": f"echo {'Q' * 4001} | tr '\\121' '\\132'"}))
+    last = ("Bash", {"command": "printf %040001d 0 | tr 0 '\\130'", "max_output_length": 50_000})
+    replies = [first, calling(last), too_long()]
+    heard: list[bytes] = []
+
+    def answer(request: wire.Request) -> Iterable[bytes]:
+        heard.append(request.body)
+        return replies.pop(0) if replies else done(request)
+
+    outcome = agent(rig, rig.serve(answer), stdin=rig.write("prompt", "go " * 60_000))
+    log, kept = heard[3:]
+    return replace(outcome, data=[log.count(b"Q"), log.count(b"Z"), kept.count(b"X")])
 
 
 def transcript(rig: Rig) -> Outcome:
@@ -185,6 +209,13 @@ CASES = [
     Case("Skills", skills(201, 0), "ok", "limit of 200"),
     Case("A skill", skills(1, MIB), "ok", "1 MiB"),
     Case("Compactions", always_full, "exit 1", "too long", lambda summaries: summaries == 4),
+    Case(
+        "What a compaction reads",
+        compacted,
+        "ok",
+        holds=lambda it: all(3900 < n <= 4000 for n in it[:2]),
+    ),
+    Case("What it keeps", compacted, "ok", holds=lambda it: 39_900 < it[2] <= 40_000),
     Case("A transcript", transcript, "exit 1", "1 GiB"),
     Case(
         "`models.yaml`", beside("models.yaml", MIB + 1, "browser models"), "limit_exceeded", "1 MiB"
