@@ -4,14 +4,16 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from measure import program
 
 from . import wire
 from .calls import LARGE, LATE, OVER
-from .files import BAD
-from .rig import MIB, Act, Case, Outcome, Rig, given
+from .files import BAD, BROKEN
+from .rig import GIB, KIB, MIB, Act, Case, Outcome, Rig, given
 
 NOWHERE = ("--base-url", "http://127.0.0.1:1")
 TOOL_SERVER = str(Path(__file__).with_name("tool_server.py"))
@@ -49,6 +51,87 @@ def referring(count: int, make: Callable[[Rig, str], object]) -> Act:
 
 def yaml_nodes(rig: Rig) -> Outcome:
     return add(rig, f"openapi: 3.1.0\na: &a [{'1,' * 8000}]\nb: [{'*a,' * 1000}]", "api.yaml")
+
+
+def anchored_nodes(rig: Rig) -> Outcome:
+    return add(rig, f"openapi: 3.1.0\na: &a [{'1,' * 1_000_001}]", "api.yaml")
+
+
+def commands(rig: Rig, added: Outcome) -> Outcome:
+    """The outcome of an `add`, with the names of the commands that it made as the data."""
+    return replace(added, data=[it["command"] for it in rig.prepare("list", "--site", "api").data])
+
+
+def chains(rig: Rig) -> Outcome:
+    links = {f"r{n}": {"$ref": f"#/links/r{n - 1}"} for n in range(1, 33)}
+    operations: dict[str, dict[str, object]] = {
+        name: {"parameters": [{"$ref": f"#/links/r{length - 1}"}]}
+        for name, length in [("short", 1), ("within", 32), ("past", 33)]
+    }
+    end = {"r0": {"name": "p", "in": "query"}}
+    return commands(rig, add(rig, describe(operations) | {"links": links | end}))
+
+
+def long_servers(rig: Rig) -> Outcome:
+    def served(length: int) -> dict[str, object]:
+        start = f"{NOWHERE[1]}/"
+        variables = {"v": {"default": "x" * (length - len(start))}}
+        return {"servers": [{"url": start + "{v}", "variables": variables}]}
+
+    description = describe({"short": served(99), "within": served(8192), "past": served(8193)})
+    return commands(rig, rig.call("add", "openapi", "api", rig.write("api.json", description)))
+
+
+def together(parts: int) -> object:
+    """A schema of so many parts, itself included. The last two have a field each."""
+    return {"allOf": [*[{}] * (parts - 3), *({"properties": {it: {}}} for it in ("early", "late"))]}
+
+
+def mostly_read_only(count: int) -> object:
+    """A schema of so many fields, of which only the last two can be flags."""
+    unsent = {f"field{n}": {"readOnly": True} for n in range(count - 2)}
+    return {"properties": unsent | {"early": {}, "late": {}}}
+
+
+def arguments(operation: dict[str, Any]) -> dict[str, Any]:
+    return dict(operation["args_schema"]["properties"])
+
+
+def is_early_only(operation: dict[str, Any]) -> bool:
+    return arguments(operation).keys() & {"early", "late"} == {"early"}
+
+
+def long_tool(rig: Rig) -> Outcome:
+    tool = {"name": "op", "description": "Q" * 1001, "inputSchema": {"type": "object"}}
+    server = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "tools", "version": "1"},
+    }
+    results = {"initialize": server, "tools/list": {"tools": [tool]}}
+
+    def answer(request: wire.Request) -> list[bytes]:
+        message = json.loads(request.body or "{}")
+        if "id" not in message:
+            return wire.whole("", status=202)
+        result = results.get(message["method"], {})
+        return wire.as_json({"jsonrpc": "2.0", "id": message["id"], "result": result})
+
+    rig.prepare("add", "mcp", "tools", "--url", rig.serve(answer))
+    return rig.call("describe", "tools", "op")
+
+
+def stored(name: str) -> Act:
+    """Without its table, an import is read from its stored files."""
+
+    def act(rig: Rig) -> Outcome:
+        add(rig, describe({"op": {}}))
+        (file,) = rig.home.rglob(name)
+        file.with_name("operations").unlink()
+        rig.sparse(file, GIB + 1)
+        return rig.call("api", "op", "--dry-run")
+
+    return act
 
 
 def parameters(count: int) -> dict[str, object]:
@@ -113,6 +196,34 @@ CASES = [
     ),
     Case("Their number", referring(5000, lambda rig, name: rig.write(name, {})), OVER, "5000"),
     Case("Nodes of YAML", yaml_nodes, OVER, "8000000", cpu=10, mb=1000),
+    Case("Those under anchors", anchored_nodes, OVER, "1000000", cpu=3, mb=300),
+    Case("A chain of `$ref`", chains, "ok", "32", lambda made: made == ["short", "within"]),
+    Case(
+        "A schema's parts",
+        using(taking(together(257)), "describe api op"),
+        "ok",
+        holds=is_early_only,
+    ),
+    Case(
+        "Its fields",
+        using(taking(mostly_read_only(1025)), "describe api op"),
+        "ok",
+        holds=is_early_only,
+    ),
+    Case("A server's URL", long_servers, "ok", "8192", lambda made: made == ["short", "within"]),
+    Case(
+        "A command's name",
+        lambda rig: commands(rig, add(rig, describe({"x" * 91: {}}))),
+        "ok",
+        holds=lambda made: made == ["x" * 90],
+    ),
+    Case(
+        "The text about an argument",
+        using(taking(fields(1, {"description": "Q" * 241})), "describe api op"),
+        "ok",
+        holds=lambda operation: arguments(operation)["field0"]["description"].count("Q") == 240,
+    ),
+    Case("About a tool", long_tool, "ok", holds=lambda it: it["description"].count("Q") == 1000),
     Case(
         "An operation's parameters",
         lambda rig: add(rig, describe({"wide": parameters(1001), "op": {}})),
@@ -137,6 +248,12 @@ CASES = [
         "ok",
         holds=lambda operation: shown(operation) == 1 + 3,
     ),
+    Case(
+        "Their descriptions",
+        using(taking(fields(1, fields(49, {"description": "Q" * 128}))), "describe api op"),
+        "ok",
+        holds=lambda it: (shown(it), json.dumps(arguments(it)).count("Q")) == (1 + 49, 6 * KIB),
+    ),
     Case("`--body @FILE`", using(taking({}), "api op --body @big", 16 * MIB + 1), BAD, "16 MiB"),
     Case(
         "A file that is sent",
@@ -158,6 +275,8 @@ CASES = [
     ),
     Case("A pack's files", pack(100_001, 1), OVER, "100000", cpu=5),
     Case("A pack's size", pack(513, MIB), OVER, "512 MiB"),
+    Case("An import's stored definition", stored("definition.json"), BROKEN, "1 GiB"),
+    Case("Its stored description", stored("described.json"), BROKEN, "1 GiB"),
 ]
 
 WAITS = [Case("A call of `ext`", wrapped("sleep", "99"), LATE, "30s", waits=30)]
