@@ -64,17 +64,19 @@ def credential(file: str, **keys: object) -> Act:
     return act
 
 
-def searching(texts: Callable[[str], tuple[str, str]], limit: int) -> Act:
-    """`texts` makes a description and a query of some words, the last of which is the key.
+def searching(
+    texts: Callable[[str], tuple[object, str]], limit: int, key: str = "description"
+) -> Act:
+    """`texts` makes a value of `key` and a query of some words, the last of which is the clue.
 
-    The data is whether the adapter is found with the key at the limit, and just past it.
+    The data is whether the adapter is found with the clue at the limit, and just past it.
     """
 
     def act(rig: Rig) -> Outcome:
         found = []
         for before in (limit - 1, limit):
-            description, query = texts(f"{nonsense(before)} narwhal")
-            rig.install({"set": {}}, description=description)
+            value, query = texts(f"{nonsense(before)} narwhal")
+            rig.install({"set": {}}, **{key: value})
             outcome = rig.call("search", query)
             found.append('"t op"' in outcome.text)
         return replace(outcome, data=found)
@@ -103,6 +105,52 @@ def full_recording(rig: Rig) -> Outcome:
     recording = rig.prepare("t", "op", "--har", "a.har")
     shutil.rmtree(rig.work / "downloads")
     return replace(recording, code=rig.call("t", "op", "--replay", "a.har", "--limit", "2").code)
+
+
+def recorded(prepare: Callable[[Rig], object]) -> Act:
+    """The data is whether the file has the result, and whether each entry has its body."""
+
+    def act(rig: Rig) -> Outcome:
+        prepare(rig)
+        outcome = rig.call("t", "op", "--har", "a.har", "--max-bytes", "2000")
+        file = rig.work / "a.har"
+        if file.stat().st_size > 256 * MIB:
+            raise RuntimeError("the recording is too long to replay")
+        log = json.loads(file.read_bytes())["log"]
+        bodies = ["text" in entry["response"]["content"] for entry in log["entries"]]
+        return replace(outcome, data=("data" in log["_helve"], bodies))
+
+    return act
+
+
+def long_result(rig: Rig) -> None:
+    """Each backslash takes two bytes in the result, and four in the body."""
+    rig.install({"fetch": {"url": rig.host(json.dumps(["\\" * 43 * MIB]))}})
+
+
+def long_bodies(rig: Rig) -> None:
+    """Each control character takes six bytes."""
+    download = {"url": rig.host(b"\1" * 22 * MIB) + "/${{ item }}", "concurrency": 1}
+    rig.install(numbers(2), {"download": download}, operation_effect="download_file")
+
+
+def long_requests(rig: Rig) -> None:
+    """Each backslash takes four bytes."""
+    body = {"a": "${{ String.fromCharCode(92).repeat(1 << 22) }}"}
+    fetch = {"url": rig.host("{}") + "/${{ item }}", "method": "POST", "body": body}
+    rig.install(numbers(16), {"fetch": fetch | {"concurrency": 1}})
+
+
+def siblings(rig: Rig) -> Outcome:
+    """The data is whether the first file supplies `domain`, as one of 64 and of 65."""
+    site, supplied = rig.home / "adapters/t", []
+    rig.write(site / "a.yaml", "domain: far.test\npipeline: [set: {}]")
+    for count in (64, 65):
+        for n in range(count - 1):
+            rig.write(site / f"op{n}.yaml", "pipeline: [set: {}]")
+        outcome = rig.call("describe", "t", "op0")
+        supplied.append("far.test" in outcome.text)
+    return replace(outcome, data=supplied)
 
 
 def many_cookies(rig: Rig) -> Outcome:
@@ -183,10 +231,20 @@ CASES = [
         "empty_result",
         holds=lambda found: found == [True, False],
     ),
+    Case(
+        "An example's",
+        searching(lambda words: ([words], "narwhal"), 256, "examples"),
+        "empty_result",
+        holds=lambda found: found == [True, False],
+    ),
     Case("An adapter file", adapter("#" * 256 * KIB), BROKEN, "256 KiB"),
     Case("Its nodes", aliases(f"[{'1,' * 999}]", 50), BROKEN, "50000"),
     Case("Its levels", adapter("a: " + "[" * 49 + "]" * 49), BROKEN, "48"),
     Case("Its text", aliases("x" * 64 * KIB, 64), BROKEN, "4 MiB"),
+    Case(
+        "A `_site.json`", beside("adapters/t/_site.json", 256 * KIB + 1, "t op"), BROKEN, "256 KiB"
+    ),
+    Case("The files of a site", siblings, "ok", holds=lambda supplied: supplied == [True, False]),
     Case("Nesting of steps", steps(nested(11)), BROKEN, "10 levels"),
     Case("`retry`", steps({"fetch": {"url": "http://127.0.0.1:1"}, "retry": 11}), BROKEN, "of 10"),
     Case("Without `helve: 1`", old_retries, "upstream_error", holds=lambda sent: sent == 11),
@@ -204,6 +262,33 @@ CASES = [
     ),
     Case("A recorded body", long_recording, "replay_miss", "body", cpu=3, mb=300),
     Case("A whole recording", full_recording, "ok", "256 MiB", cpu=4, mb=800),
+    Case(
+        "A recording's file: its result",
+        recorded(long_result),
+        "ok",
+        "256 MiB",
+        lambda kept: kept == (False, [True]),
+        cpu=6,
+        mb=700,
+    ),
+    Case(
+        "A recording's file: its bodies",
+        recorded(long_bodies),
+        "ok",
+        "256 MiB",
+        lambda kept: kept == (False, [True, False]),
+        cpu=2,
+        mb=400,
+    ),
+    Case(
+        "A recording's file: its entries",
+        recorded(long_requests),
+        "ok",
+        "256 MiB",
+        lambda kept: (kept[0], len(kept[1])) == (False, 15),
+        cpu=6,
+        mb=700,
+    ),
     Case("A token", piped("x" * (16 * KIB + 1), "auth setup t --token-stdin"), BAD, "16 KiB"),
     Case(
         "A cookie export", given(32 * MIB + 1, "auth import t --file big -d a.test"), BAD, "32 MiB"
