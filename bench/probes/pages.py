@@ -4,7 +4,7 @@ import json
 import re
 import struct
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from . import wire
@@ -20,15 +20,20 @@ const pen = c.getContext('2d'), picture = pen.createImageData(1900, 1000);
 picture.data.forEach((_, at, all) => all[at] = at % 4 == 3 ? 255 : Math.random() * 256);
 pen.putImageData(picture, 0, 0)</script>"""
 
+STOPWATCH = """<script>let down, held = 0; onkeydown = it => down = it.timeStamp;
+onkeyup = it => held = (it.timeStamp - down) / 1000</script>"""
+
 
 class Session:
     """A browser. An outcome counts the session's process too, and not Chromium."""
+
+    flags: tuple[str, ...] = ()
 
     def __init__(self, rig: Rig) -> None:
         self.rig, rig.env["HELVE_BROWSER_SESSION"] = rig, "s"
         rig.callback(rig.call, "browser", "session", "stop", "s")
         # Chromium maps far more than it uses, and would inherit the cap.
-        succeeded(rig.run("browser", "session", "start", "s", is_capped=False))
+        succeeded(rig.run("browser", "session", "start", "s", *self.flags, is_capped=False))
         self.pid = json.loads((rig.home / "browser/sessions/s.json").read_text())["pid"]
 
     def verb(self, *words: str) -> Outcome:
@@ -124,6 +129,42 @@ def many_requests(rig: Rig) -> Outcome:
     return replace(outcome, data=outcome.data[0]["url"])
 
 
+def long_rows(verb: str, script: str) -> Act:
+    """The script makes a row of `it`, which is long and ends in its number."""
+    loop = f"for (let n = 1; n <= 100; n++) {{ const it = 'Q'.repeat(450) + n; {script} }}"
+    return on("<link rel=icon href=data:,>", ["eval", loop], [verb, "--limit", "1000"])
+
+
+def are_last_to_fit(rows: list[object]) -> bool:
+    sizes = [len(json.dumps(row, separators=(",", ":"))) for row in rows]
+    return 50_000 - max(sizes) < sum(sizes) <= 50_000 and longest(rows[-1]).endswith("Q100")
+
+
+def cut_at(count: int) -> Callable[[object], bool]:
+    return lambda data: re.findall("Q+", longest(data)) == ["Q" * count]
+
+
+def long_address(rig: Rig) -> Outcome:
+    session = Session(rig)
+    succeeded(session.verb("open", f"{rig.host('<title>A</title>', wire.HTML)}/".ljust(2001, "Q")))
+    return session.verb("tabs")
+
+
+def holding(tool: str, **arguments: object) -> Act:
+    """A call by one of Yutori's models. The data is the seconds for which a key was down."""
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    call = {"tool_calls": [{"id": "c", "type": "function", "function": function}]}
+
+    def act(rig: Rig) -> Outcome:
+        session, messages = Session(rig).show(STOPWATCH), iter([call, {"content": "Done"}])
+        url = rig.serve(lambda _: wire.as_json({"choices": [{"message": next(messages)}]}))
+        rig.env["YUTORI_API_KEY"] = "key"
+        outcome = rig.run("browser", "--print", "go", "-m", "yutori:n1.5-latest", "--base-url", url)
+        return replace(outcome, data=session.verb("eval", "held").data["value"])
+
+    return act
+
+
 def never_starting(rig: Rig) -> Outcome:
     rig.env["HELVE_BROWSER_PATH"] = rig.write("browser", "#!/bin/sh\nexec sleep 60", 0o700)
     return rig.call("browser", "url")
@@ -153,6 +194,21 @@ CASES = [
         "ok",
         holds=lambda data: 3990 < longest(data).count("Q") <= 4000,
     ),
+    Case("A value", on(f"<input value={'Q' * 4001}>", ["snapshot"]), "ok", "Q…", cut_at(4000)),
+    Case(
+        "A match's text",
+        on(f"<button>Item {'Q' * 296}", ["find", "item"]),
+        "ok",
+        "Q...",
+        cut_at(295),
+    ),
+    Case(
+        "A tab's address",
+        long_address,
+        "ok",
+        "Q...",
+        lambda tabs: len(tabs[0]["url"].rstrip(".")) == 2000,
+    ),
     Case(
         "A diff",
         on(
@@ -165,6 +221,18 @@ CASES = [
         holds=lambda data: 190 < json.dumps(data).count("Item") <= 200,
     ),
     Case(
+        "A diff's characters",
+        on(
+            f"<p hidden id=more>{buttons(20).replace('Item', 'Q' * 1000)}</p>{PROSE[:25_000]}",
+            ["snapshot"],
+            ["eval", "more.hidden = false"],
+            ["snapshot", "--diff"],
+        ),
+        "ok",
+        "and 1 more",
+        lambda data: longest(data).count("Q") == 19_000,
+    ),
+    Case(
         "Matches",
         on(buttons(21), ["find", "item"]),
         "ok",
@@ -172,6 +240,20 @@ CASES = [
     ),
     Case("Refs", stale_ref, "not_found", "stale", lambda last: last == "ok"),
     Case("A plan's steps", lambda rig: rig.call("browser", "act", plan(*[PAUSE] * 21)), BAD, "20"),
+    Case(
+        "The time that a plan asks for",
+        lambda rig: rig.call(
+            "browser", "act", json.dumps({"steps": [PAUSE], "timeout_ms": 30_001})
+        ),
+        BAD,
+        "30000",
+    ),
+    Case(
+        "A plan's repeats of a key",
+        on("", ["act", plan({"type": "key", "text": "a", "repeat": 101})]),
+        BAD,
+        "100",
+    ),
     Case("An `@FILE`", given(16 * MIB + 1, "browser eval @big"), OVER, "16 MiB"),
     Case("The words of `find`", lambda rig: rig.call("browser", "find", "x" * 1001), BAD, "1000"),
     Case(
@@ -191,6 +273,20 @@ CASES = [
         holds=lambda all: (all[0]["text"], len(all)) == ("1", 1000) and len(all[-1]["text"]) < 2004,
     ),
     Case("Requests", many_requests, "ok", "999 earlier", lambda last: last.endswith("/1000")),
+    Case(
+        "Rows of `console`",
+        long_rows("console", "console.log(it + it)"),
+        "ok",
+        "earlier",
+        are_last_to_fit,
+    ),
+    Case(
+        "Rows of `network`",
+        long_rows("network", "await fetch(it)"),
+        "ok",
+        "earlier",
+        are_last_to_fit,
+    ),
     Case("A screenshot's side", tall_screenshot, "ok", "16384", lambda height: height == 16_384),
     Case("An image in a server's reply", served_screenshot, LARGE, "5000000"),
     Case("One for a model", piloted(NOISE, ("browser_screenshot", {})), "ok", "5000000"),
@@ -280,4 +376,12 @@ WAITS = [
         waits=30,
     ),
     Case("Starting a browser", never_starting, "session_unavailable", "45s", waits=45),
+    Case("A model's pause", holding("wait", duration=60), "ok", "Done", waits=30),
+    Case(
+        "A model's held key",
+        holding("hold_key", key="a", duration=31),
+        "ok",
+        holds=lambda seconds: 30 <= seconds < 31,
+        waits=30,
+    ),
 ]
