@@ -266,6 +266,14 @@ fn the_end_of_input_interrupts_a_run_and_then_leaves() {
 }
 
 #[test]
+fn a_burst_of_keys_is_taken_to_its_end() {
+    let bench = Bench::of(Model::start("openai", |_, _| vec![text("Heard")].into()));
+    let (tui, prompt) = (Tui::start(&bench.user, "agent -i -C work"), "斧".repeat(400));
+    tui.asks(&format!("{prompt}\r"), "Heard");
+    assert_eq!(bench.model.last().texts[1], prompt);
+}
+
+#[test]
 fn the_agent_streams_is_interrupted_and_keeps_its_session() {
     let start = "HTTP/1.1 200 OK\r\n\r\ndata: {\"type\":\"response.output_text.delta\",\"delta\":\"So far \\u001b[2J\"}\n\n";
     let bench = Bench::of(Model::start("openai", move |number, _| match number {
