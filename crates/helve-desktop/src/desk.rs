@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use helve_core::text::excerpt;
 use helve_core::{Code, Error, Result, spelling};
 use helve_exec::Cx;
-use helve_native::{App, Backend, Extent, Native, Window, gone};
+use helve_native::{App, Backend, Extent, MAX_ELEMENTS, Native, Window, gone};
 use serde::Deserialize;
 
 use crate::book::Book;
@@ -233,7 +233,22 @@ impl<'a> Desk<'a> {
             .filter(|(_, root)| !root.as_ref().is_err_and(|it| it.code == Code::NotFound));
         let windows =
             read.map(|(window, root)| Ok((window.clone(), root?))).collect::<Result<_>>()?;
-        Ok(Scene { app: app.clone(), transport: self.transport(app)?, windows })
+        let scene = Scene { app: app.clone(), transport: self.transport(app)?, windows };
+        if scene.all().any(|(_, element)| element.is_unsearched) {
+            let list = format!("a list of {} has over {MAX_ELEMENTS} cells", app.name);
+            self.cx.warn(format!("{list}, so only those in view were searched"));
+        }
+        Ok(scene)
+    }
+
+    /// Says that what was not found may be there all the same.
+    pub(crate) fn warn_of_gaps(&self, scenes: &[Scene]) {
+        for Scene { app, .. } in scenes.iter().filter(|scene| !scene.is_whole()) {
+            self.cx.warn(match app.is_opaque {
+                true => format!("{} shows no elements: start it with `launch`, `attach` to it, or use `find --name` with a vision model", app.name),
+                false => format!("a part of {} could not be read", app.name),
+            });
+        }
     }
 
     /// Of several applications, one that fails hides no other.

@@ -338,9 +338,16 @@ impl Hands<'_> {
             Entry::AtCaret if now.value.replace("\r\n", "\n").contains(&shown) => Fate::Kept,
             _ => judge(&format!("{kept}{shown}"), &now.value),
         };
-        let now = self.read_until(|now| fate(now) == Fate::Kept).await?;
+        let is_too_long = |now: &Element| now.is_cut && entry != Entry::Replace;
+        let now = self.read_until(|now| fate(now) == Fate::Kept || is_too_long(now)).await?;
         match fate(&now) {
             Fate::Kept => {}
+            _ if is_too_long(&now) => {
+                let read = now.value.chars().count();
+                let why = format!("only the field's first {read} characters can be read back");
+                self.desk.cx.warn(format!("the text was typed, but {why}"));
+                return Ok((via, false));
+            }
             // A field with a mask adds or drops separators. An editor that does has lost them.
             Fate::Reformatted
                 if element.role != "textarea"

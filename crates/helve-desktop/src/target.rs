@@ -284,6 +284,9 @@ impl Desk<'_> {
         let mut found = Vec::from_iter(all);
         let rank = |target: &Target| (query.rank(&target.element), target.blocker.is_some());
         let best = found.iter().map(|(target, _)| rank(target)).min();
+        if best.is_none_or(|((is_inexact, ..), _)| is_inexact) {
+            self.warn_of_gaps(&scenes);
+        }
         found.retain(|(target, _)| Some(rank(target)) == best);
         // GTK 4 has a button inside a button, and it is the inner one that acts.
         let ids = Vec::from_iter(found.iter().map(|(it, _)| it.element.id.clone()));

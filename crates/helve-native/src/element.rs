@@ -116,6 +116,8 @@ pub struct Element {
     pub unseen: usize,
     /// Whether a part of it that may be in view could not be read.
     pub is_cut: bool,
+    /// Whether it has too many rows for those out of view to have been searched.
+    pub is_unsearched: bool,
 }
 
 impl Element {

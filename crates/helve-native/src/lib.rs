@@ -31,8 +31,8 @@ pub use self::picture::Picture;
 
 /// How long an application may be silent before it counts as hung.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// The most elements of one reading.
-const MAX_ELEMENTS: usize = 20_000;
+/// The most elements of one reading, and of a list that is searched.
+pub const MAX_ELEMENTS: usize = 20_000;
 /// With more children than this, an element is a long list, of which only what is shown is read.
 const LONG_LIST: usize = 200;
 
@@ -42,7 +42,7 @@ pub type Point = [i32; 2];
 /// How much is read below an element.
 #[derive(Clone, Copy, Debug)]
 pub enum Extent<'a> {
-    /// Nothing, but all of its own text.
+    /// Nothing.
     Alone,
     /// What is on the screen.
     Shown,

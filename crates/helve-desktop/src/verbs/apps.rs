@@ -124,7 +124,8 @@ impl Launch {
             .launch(&Program { name: program.into(), args, env, ..Program::default() }, &all_names)
             .await?;
 
-        let (mut deadline, mut best) = (Instant::now() + START_TIME.min(cx.remaining() / 2), None);
+        let patience = START_TIME.min(cx.remaining() / 2);
+        let (mut deadline, mut best) = (Instant::now() + patience, None);
         while Instant::now() < deadline {
             sleep(RETRY).await;
             let mut apps = native.apps().await?;
@@ -155,7 +156,7 @@ impl Launch {
         let stage = best.ok_or_else(|| {
             Error::new(
                 Code::Timeout,
-                format!("{} was started, and has opened no window yet", wanted.name),
+                format!("{} was started, and has opened no window in {patience:.0?}", wanted.name),
             )
         })?;
         desk.book.note_app(&stage.0).map(|()| stage)

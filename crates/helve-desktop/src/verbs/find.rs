@@ -59,12 +59,7 @@ impl Verb for Snapshot {
 
     async fn run(self, desk: &Desk<'_>) -> Result<Value> {
         let scenes = desk.survey(&desk.choose(&self.place).await?, Extent::Shown).await?;
-        for Scene { app, .. } in scenes.iter().filter(|scene| !scene.is_whole()) {
-            desk.cx.warn(match app.is_opaque {
-                true => format!("{} shows no elements: start it with `launch`, `attach` to it, or use `find --name` with a vision model", app.name),
-                false => format!("a part of {} could not be read", app.name),
-            });
-        }
+        desk.warn_of_gaps(&scenes);
         let (outline, format) = (self.layout.print(&desk.book, &scenes)?, self.layout.format);
         Ok(json!({
             "format": if format == Format::Json { "json" } else { "text" },
@@ -115,6 +110,7 @@ impl Verb for Find {
             return Ok(if first { record } else { json!([record]) });
         }
         let scenes = desk.search(&stages, &query).await?;
+        desk.warn_of_gaps(&scenes);
         let mut found = query.among(&scenes);
         if !first {
             let (total, mut room) = (found.len(), MAX_CHARS);
@@ -189,6 +185,7 @@ impl Verb for Observe {
         let scenes = desk
             .survey(&desk.choose(&self.place).await?, Extent::Seeking(&self.goal.to_lowercase()))
             .await?;
+        desk.warn_of_gaps(&scenes);
         let all = scenes.iter().flat_map(|scene| scene.all().map(move |placed| (scene, placed)));
         let mut scored =
             Vec::from_iter(all.filter_map(|found| Some((score(&self.goal, found.1.1)?, found))));

@@ -4,6 +4,7 @@
 
 mod apps;
 pub(crate) mod bed;
+mod outsized;
 mod refusals;
 mod served;
 mod sight;

@@ -12,9 +12,8 @@ use super::{Atspi, Line, Toolkit};
 use crate::{App, Element, Extent, LONG_LIST, MAX_ELEMENTS, Rect, State, gone};
 
 const MAX_DEPTH: usize = 100;
-/// The most characters of a value in a tree, and of one that is read alone.
-const SHOWN_CHARS: i32 = 4000;
-const ALL_CHARS: i32 = 4 << 20;
+/// The most characters of one element's text.
+const MAX_CHARS: i32 = 4 << 20;
 /// How many rows of a long list are asked for at a time.
 const BATCH: usize = 32;
 
@@ -66,11 +65,14 @@ impl Line {
         self.at(id).get("Text", "CharacterCount").await
     }
 
-    async fn text(&self, id: &str, most: i32) -> Result<String> {
-        match self.length(id).await? {
-            ..=0 => Ok(String::new()),
-            length => self.at(id).call("Text", "GetText", &(0, length.min(most))).await,
-        }
+    /// Its text, and whether it has more.
+    async fn text(&self, id: &str) -> Result<(String, bool)> {
+        let length = self.length(id).await?;
+        let text = match length {
+            ..=0 => String::new(),
+            _ => self.at(id).call("Text", "GetText", &(0, length.min(MAX_CHARS))).await?,
+        };
+        Ok((text, length > MAX_CHARS))
     }
 
     /// GTK 4 gives the text of a field that hides it, and its role is any field's. Only what it
@@ -99,7 +101,7 @@ impl Line {
         }
     }
 
-    async fn describe(&self, id: &str, bits: Bits, most: i32) -> Result<Element> {
+    async fn describe(&self, id: &str, bits: Bits) -> Result<Element> {
         let object = self.at(id);
         let (number, name, bounds) = tokio::join!(object.role(), object.name(), object.bounds());
         let (number, name) = (number?, name.unwrap_or_default());
@@ -131,11 +133,11 @@ impl Line {
         match role {
             _ if number == roles::PASSWORD => {
                 element.value =
-                    " ".repeat(self.length(id).await.unwrap_or(0).clamp(0, most) as usize);
+                    " ".repeat(self.length(id).await.unwrap_or(0).clamp(0, MAX_CHARS) as usize);
                 element.states.insert(State::Password);
             }
             "input" | "textarea" | "spinbutton" | "terminal" => {
-                element.value = self.text(id, most).await.unwrap_or_default();
+                (element.value, element.is_cut) = self.text(id).await.unwrap_or_default();
                 let may_hide =
                     role == "input" && self.toolkit == Toolkit::Gtk4 && !element.value.is_empty();
                 if may_hide && self.is_drawn_hidden(id, &element.value).await {
@@ -143,8 +145,8 @@ impl Line {
                 }
             }
             "text" | "heading" if element.name.is_empty() => {
-                element.name =
-                    self.text(id, SHOWN_CHARS).await.unwrap_or_default().replace('\u{fffc}', "");
+                let (text, is_cut) = self.text(id).await.unwrap_or_default();
+                (element.name, element.is_cut) = (text.replace('\u{fffc}', ""), is_cut);
             }
             "combobox" if self.toolkit == Toolkit::Other => {
                 if let Some(chosen) = object.reach("Selection", "GetSelectedChild", &0).await {
@@ -172,7 +174,7 @@ impl Line {
     }
 
     pub(super) async fn alone(&self, id: &str) -> Result<Element> {
-        self.describe(id, self.bits(id).await?, ALL_CHARS).await
+        self.describe(id, self.bits(id).await?).await
     }
 }
 
@@ -190,6 +192,11 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
+    /// The name that the rows of long lists are searched for.
+    fn name(&self) -> Option<&str> {
+        self.sought.filter(|it| !it.is_empty())
+    }
+
     /// An element and all that is wanted below it, unless it is hidden or gone.
     fn walk(&self, id: String, depth: usize, is_in_menu: bool) -> BoxFuture<'_, Option<Element>> {
         async move {
@@ -197,7 +204,7 @@ impl Reading<'_> {
             let is_sought = self.sought.is_some() && (bits.is_visible() || is_in_menu);
             (depth == 0 || is_sought || bits.is_showing(self.line.toolkit)).then_some(())?;
             let count = self.line.at(&id).get::<i32>("Accessible", "ChildCount");
-            let (element, count) = tokio::join!(self.line.describe(&id, bits, SHOWN_CHARS), count);
+            let (element, count) = tokio::join!(self.line.describe(&id, bits), count);
             let (mut element, count) =
                 (element.ok()?, usize::try_from(count.unwrap_or(0)).unwrap_or(0));
             (depth == 0 || is_sought || !element.is(State::Offscreen)).then_some(())?;
@@ -206,21 +213,24 @@ impl Reading<'_> {
             }
             let is_in_menu =
                 is_in_menu || element.role.starts_with("menu") || element.role == "combobox";
-            element.is_cut = count > 0
+            let is_past_limit = count > 0
                 && (depth == MAX_DEPTH
                     || self.read.fetch_add(count.min(LONG_LIST), Relaxed) > MAX_ELEMENTS);
             let below = |id| self.walk(id, depth + 1, is_in_menu);
-            if count > LONG_LIST && !element.is_cut {
+            if is_past_limit {
+                element.is_cut = true;
+            } else if count > LONG_LIST {
                 element.children = self.rows_in_view(&element, count, &below).await;
                 element.children.extend(self.rows_sought(&element, count, &below).await);
                 element.unseen = count.saturating_sub(element.children.len());
-            } else if count > 0 && !element.is_cut {
+                element.is_unsearched = self.name().is_some() && count > MAX_ELEMENTS;
+            } else if count > 0 {
                 let ids = self.line.at(&id).children().await.unwrap_or_default();
                 // What another process draws inside it is that process's to tell.
                 let (own, foreign): (Vec<_>, Vec<_>) = ids
                     .into_iter()
                     .partition(|(owner, _)| *owner == self.line.name || owner.is_empty());
-                element.is_cut = !foreign.is_empty();
+                element.is_cut |= !foreign.is_empty();
                 element.children = join_all(own.into_iter().map(|(_, id)| below(id)))
                     .await
                     .into_iter()
@@ -296,7 +306,7 @@ impl Reading<'_> {
         count: usize,
         below: &(impl Fn(String) -> BoxFuture<'s, Option<Element>> + Sync),
     ) -> Vec<Element> {
-        let Some(sought) = self.sought.filter(|it| !it.is_empty() && count <= MAX_ELEMENTS) else {
+        let Some(sought) = self.name().filter(|_| count <= MAX_ELEMENTS) else {
             return Vec::new();
         };
         let ids = self.line.at(&list.id).children().await.unwrap_or_default();

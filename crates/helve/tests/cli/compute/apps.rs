@@ -69,6 +69,22 @@ fn one_plan_types_into_an_editor_and_a_dialog_saves_it() {
 }
 
 #[test]
+fn text_is_seen_at_the_end_of_a_long_document() {
+    let bed = Bed::new();
+    bed.user.write("long.txt", "A line of the document.\n".repeat(400) + "The last");
+    bed.launch("mousepad long.txt");
+    bed.ok("wait --text 'The last'");
+    bed.call("assert --text 'The last' --state disappear").fails("expectation_failed", 1, "still");
+    assert!(bed.snapshot("mousepad").contains("…\""));
+    let steps =
+        json!([{ "type": "key", "text": "ctrl+End" }, { "type": "type", "text": " words" }]);
+    let expect = json!({ "type": "text", "text": "The last words" });
+    bed.user.write("plan.json", json!({ "steps": steps, "expect": expect }).to_string());
+    let ran = bed.user.run("compute act @plan.json");
+    assert!(ran.text().starts_with("compute_act: worked"), "{ran:?}");
+}
+
+#[test]
 fn a_gtk_4_application_is_driven() {
     let bed = Bed::new();
     bed.launch("four");

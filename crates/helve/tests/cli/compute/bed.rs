@@ -75,10 +75,14 @@ impl Bed {
         let services = [manager, accessibility, session];
         let bed = Self { launched: RefCell::default(), _services: services, _screen: screen, user };
         for name in ["awkward", "form", "four"] {
-            let script = format!("{}/tests/apps/{name}.py", env!("CARGO_MANIFEST_DIR"));
-            bed.install(name, &format!("{PYTHON} \"{script}\""));
+            bed.install(name, &Self::line_of(name));
         }
         bed
+    }
+
+    /// The command line that starts an application of `tests/apps`.
+    pub(crate) fn line_of(name: &str) -> String {
+        format!("{PYTHON} \"{}/tests/apps/{name}.py\"", env!("CARGO_MANIFEST_DIR"))
     }
 
     /// Gives a command line a desktop entry.
