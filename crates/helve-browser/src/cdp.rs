@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use helve_core::{Error, Result};
+use helve_core::{Code, Error, Result};
 use helve_exec::web::Socket;
 use helve_sys::ipc::Duplex;
 use serde::Deserialize;
@@ -183,19 +183,20 @@ impl Pump {
     /// Carries messages until the line breaks.
     pub(crate) async fn run(self, line: Line, on_event: impl Fn(Event<'_>)) {
         let Self { cdp, mut outbox } = self;
-        match line {
+        let carried = match line {
             Line::Pipe(Duplex { mut reader, mut writer }) => {
                 let reading = async {
-                    while let Some(message) = reader.receive().await {
+                    while let Some(message) = reader.try_receive().await? {
                         cdp.take(&String::from_utf8_lossy(&message), &on_event);
                     }
+                    Ok(())
                 };
                 let writing = async {
                     while let Some(message) = outbox.recv().await
                         && writer.send(message).await
                     {}
                 };
-                tokio::select! { () = reading => {}, () = writing => {} }
+                tokio::select! { read = reading => read, () = writing => Ok(()) }
             }
             Line::Socket(mut socket) => loop {
                 let carried = tokio::select! {
@@ -203,10 +204,17 @@ impl Pump {
                     Some(message) = outbox.recv() => socket.send(&message).await,
                 };
                 if carried.is_err() {
-                    break;
+                    break carried;
                 }
             },
+        };
+        let closed = Ledger { is_closed: true, ..Ledger::default() };
+        let Ledger { waiters, .. } = std::mem::replace(&mut *cdp.ledger(), closed);
+        if let Some(cause) = carried.err().filter(|error| error.code == Code::ResponseTooLarge) {
+            for waiter in waiters.into_values() {
+                // Nobody may be waiting any more.
+                let _ = waiter.reply.send(Err(fault::cut_off(&cause)));
+            }
         }
-        *cdp.ledger() = Ledger { is_closed: true, ..Ledger::default() };
     }
 }

@@ -12,6 +12,12 @@ pub(crate) fn browser_gone() -> Error {
         .suggest("Start the session again.")
 }
 
+pub(crate) fn cut_off(cause: &Error) -> Error {
+    let message = format!("the connection to the browser has ended: {}", cause.message);
+    Error::new(Code::SessionUnavailable, message)
+        .suggest("Start the session again, and ask for less.")
+}
+
 pub(crate) fn tab_gone() -> Error {
     Error::new(Code::UpstreamError, "the tab was closed").suggest("List the others with `tabs`.")
 }

@@ -95,7 +95,7 @@ impl Link {
                 return Ok(Some(Self::new(line, record.clone(), purpose)));
             }
             Found::Session(..) => "was started by another version of helve",
-            Found::Stuck => "does not answer",
+            Found::Stuck => &format!("does not answer within {GREETING_TIME:?}"),
         };
         let name = &record.name;
         Err(Error::new(Code::SessionUnavailable, format!("named session \"{name}\" {why}"))

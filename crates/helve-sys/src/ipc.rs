@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use helve_core::{Code, Error, Result};
+use helve_core::{Code, Error, Result, text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
@@ -42,9 +42,18 @@ impl Duplex {
 impl Reader {
     /// The next message, or `None` once no whole one can come. Dropped early, it loses a part.
     pub async fn receive(&mut self) -> Option<Vec<u8>> {
-        let mut message = Vec::new();
-        (&mut self.0).take(MAX_MESSAGE_BYTES).read_until(0, &mut message).await.ok()?;
-        (message.pop() == Some(0)).then_some(message)
+        self.try_receive().await.ok()?
+    }
+
+    /// The same, but a message that is too long is an error.
+    pub async fn try_receive(&mut self) -> Result<Option<Vec<u8>>> {
+        let (mut message, mut within) = (Vec::new(), (&mut self.0).take(MAX_MESSAGE_BYTES));
+        let is_whole = within.read_until(0, &mut message).await.is_ok() && message.pop() == Some(0);
+        if !is_whole && within.limit() == 0 {
+            let why = format!("a message is over the limit of {}", text::size(MAX_MESSAGE_BYTES));
+            return Err(Error::new(Code::ResponseTooLarge, why));
+        }
+        Ok(is_whole.then_some(message))
     }
 
     /// The next message as JSON, unless the connection has ended or speaks otherwise.

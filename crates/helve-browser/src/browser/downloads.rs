@@ -12,7 +12,8 @@ use super::Browser;
 use super::events::text;
 use crate::cdp::ROOT;
 
-const KEPT: usize = 100;
+/// An older one is forgotten, once it has ended and has been reported.
+const KEPT: u64 = 100;
 const MAX_BYTES: u64 = 10 << 30;
 
 #[derive(Clone)]
@@ -64,25 +65,29 @@ impl Downloads {
         self.latest.iter_mut().find(|download| download.number == number)
     }
 
+    fn begin(&mut self, guid: &str, name: &str) {
+        let name = Path::new(name).file_name();
+        let name = name.map_or("download".to_owned(), |name| name.display().to_string());
+        let is_awaited = std::mem::take(&mut self.awaits_next);
+        self.latest.push_front(Download {
+            number: self.next,
+            guid: guid.to_owned(),
+            name,
+            bytes: 0,
+            end: None,
+            is_awaited,
+        });
+        self.latest.retain(|it| it.number + KEPT > self.next || it.end.is_none() || it.is_awaited);
+        self.next += 1;
+    }
+
     /// Notes an event, and gives what is to be said of it.
     pub(super) fn take(&mut self, browser: &Browser, name: &str, params: &Value) -> Option<String> {
         let (guid, dir) = (text(&params["guid"]), browser.setup.downloads.as_deref());
         if name == "downloadWillBegin" {
             // The browser would make it too, but for anyone to read.
             let _ = dir.map(|dir| fs::create_dir(dir, Audience::Owner));
-            let name = Path::new(text(&params["suggestedFilename"])).file_name();
-            let name = name.map_or("download".to_owned(), |name| name.display().to_string());
-            let is_awaited = std::mem::take(&mut self.awaits_next);
-            self.latest.push_front(Download {
-                number: self.next,
-                guid: guid.to_owned(),
-                name,
-                bytes: 0,
-                end: None,
-                is_awaited,
-            });
-            self.latest.truncate(KEPT);
-            self.next += 1;
+            self.begin(guid, text(&params["suggestedFilename"]));
             return None;
         }
         let download = self
@@ -111,5 +116,22 @@ impl Downloads {
             .map_or_else(ToString::to_string, |path| format!("downloaded {}", path.display()));
         download.end = Some(end);
         (!download.is_awaited).then_some(notice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_has_ended_and_been_reported_is_forgotten() {
+        let mut downloads = Downloads::default();
+        for number in 0..200 {
+            downloads.awaits_next = number == 1;
+            downloads.begin(&number.to_string(), "a.zip");
+            downloads.get(number).unwrap().end = (number != 0).then(|| Ok(PathBuf::new()));
+        }
+        let kept = (0..200).filter(|number| downloads.get(*number).is_some());
+        assert!(kept.eq((0..2).chain(100..200)));
     }
 }

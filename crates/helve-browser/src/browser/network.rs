@@ -19,7 +19,7 @@ const KEPT_FOR_HAR: usize = 50_000;
 
 const MAX_BODIES_BYTES: usize = 128 << 20;
 
-/// The largest reply, as sent, and the most bytes in all, that a session keeps unasked.
+/// The largest reply, as sent, that a session keeps unasked, and the total at which it stops.
 const MAX_DATA_BYTES: u64 = 1 << 20;
 const MAX_ALL_DATA_BYTES: usize = 16 << 20;
 
@@ -142,7 +142,8 @@ impl Network {
     }
 
     fn latest(&mut self, params: &Value) -> Option<&mut Exchange> {
-        self.exchanges.iter_mut().rfind(|exchange| exchange.id == params["requestId"])
+        let id = text(&params["requestId"]);
+        self.exchanges.iter_mut().rfind(|exchange| exchange.id == id)
     }
 
     /// Notes an event, and gives the exchange that it has ended, if it has ended one.
@@ -164,7 +165,8 @@ impl Network {
             self.begin(tab, event.session, &params, if keeps_all { KEPT_FOR_HAR } else { KEPT });
             return None;
         }
-        let told = self.cookies.iter().position(|(id, _)| *id == params["requestId"]);
+        let id = text(&params["requestId"]);
+        let told = self.cookies.iter().position(|(other, _)| other == id);
         let cookies = told.and_then(|at| self.cookies.remove(at));
         let exchange = self.latest(&params)?;
         exchange
@@ -191,7 +193,9 @@ impl Network {
 
     fn begin(&mut self, tab: &str, session: &str, params: &Value, kept: usize) {
         let request = &params["request"];
-        if let Some((hop, response)) = self.latest(params).zip(params.get("redirectResponse")) {
+        if let Some(response) = params.get("redirectResponse")
+            && let Some(hop) = self.latest(params)
+        {
             hop.answer(response);
             hop.end(params);
         }

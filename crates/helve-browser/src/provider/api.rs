@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use helve_core::{Code, Error, Result};
+use helve_core::{Code, Error, Result, text};
 use helve_exec::AddressGuard;
 use helve_exec::web::{self, HeaderMap, Method, Request, Transport, Url};
 use helve_net::Live;
@@ -49,10 +49,9 @@ async fn attempt(live: &Live, request: &Request) -> Result<Value> {
     while let Some(chunk) = response.body.next().await {
         body.extend_from_slice(&chunk?);
         if body.len() > MAX_REPLY_BYTES {
-            return Err(Error::new(
-                Code::ResponseTooLarge,
-                format!("{} answered too much", request.label()),
-            ));
+            let limit = text::size(MAX_REPLY_BYTES as u64);
+            let message = format!("the reply to {} is over the limit of {limit}", request.label());
+            return Err(Error::new(Code::ResponseTooLarge, message));
         }
     }
     let (status, headers) = (response.status, &response.headers);
@@ -90,8 +89,10 @@ impl Api {
         }
         let (live, mut retries) = (Live::new(env), 0..RETRIES);
         loop {
-            let late =
-                |_| Error::new(Code::UpstreamError, format!("{} did not answer", request.label()));
+            let late = |_| {
+                let message = format!("{} did not answer within {TIME_LIMIT:?}", request.label());
+                Error::new(Code::UpstreamError, message)
+            };
             let answer =
                 tokio::time::timeout(TIME_LIMIT, attempt(&live, &request)).await.map_err(late)?;
             let is_safe =
