@@ -11,7 +11,7 @@ mod rewrite;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
-use helve_core::{Code, Error, Object, Result};
+use helve_core::{Code, Error, Object, Result, text};
 use helve_drift::page::Heir;
 use helve_drift::{Basis, Move};
 use helve_exec::{Cx, Handler};
@@ -152,6 +152,13 @@ impl Brief {
             let (job, lens) =
                 (job.of(&adapter), |inlet, data: &mut Value| undo(&moves, inlet, data));
             let pass = job.run(Feed::live(tape).through(&lens)).await;
+            // Another round would ask again for what was not kept.
+            if !tape.is_whole() {
+                let limit = text::size(TAPE_BYTES as u64);
+                let message = format!("the call's replies are over a repair's limit of {limit}");
+                return Err(Error::new(Code::LimitExceeded, message)
+                    .suggest("Repair it with arguments that fetch less."));
+            }
             let differences =
                 Differences::between(&job, known, &Baseline::of(&pass.seen), &self.choices);
             let (mut edits, mut open) = (Vec::new(), Vec::new());

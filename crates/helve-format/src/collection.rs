@@ -213,7 +213,9 @@ impl SiteFolder<'_> {
                 return Ok(Value::Null);
             }
             let what = self.path(SITE_FILE).display().to_string();
-            json::parse(&self.read(SITE_FILE, MAX_FILE_BYTES)?, &what, Code::ConfigError)
+            let text = self.read(SITE_FILE, MAX_FILE_BYTES);
+            let text = text.map_err(|error| error.recode(Code::ConfigError))?;
+            json::parse(&text, &what, Code::ConfigError)
         });
         if let Some(label) = labels.as_ref().map_err(Error::clone)?[key].as_str() {
             return Ok(Some(label.to_owned()));

@@ -105,11 +105,11 @@ impl<'a> Schemas<'a> {
 
     /// What `node` refers to, or else `node`.
     pub(crate) fn resolve(&self, mut node: &'a Value) -> Result<&'a Value, Fault> {
-        for _ in 0..MAX_HOPS {
+        for _ in 0..=MAX_HOPS {
             let Some(reference) = at(node, "$ref").as_str() else { return Ok(node) };
             node = self.target(reference)?;
         }
-        Err("its references lead round in a circle".to_owned())
+        Err(format!("its references lead round in a circle, or number more than {MAX_HOPS}"))
     }
 
     /// `schema` and all that it is put together from, each once.

@@ -86,5 +86,6 @@ impl Cx {
     /// Tells a person what they must do for the call to go on.
     pub fn instruct(&self, instruction: &str) {
         self.notify(crate::Event::Instruction(instruction));
+        self.begin("the wait for a person".to_owned());
     }
 }

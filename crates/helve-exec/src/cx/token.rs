@@ -12,7 +12,6 @@ use url::form_urlencoded::Serializer;
 
 use super::gate::Act;
 use super::{ClientCredentials, Cx};
-use crate::Event;
 use crate::policy::covers_host;
 use crate::secrets::Secrecy;
 use crate::vault::Account;
@@ -180,9 +179,7 @@ impl Cx {
             serde_json::from_value(invitation)
                 .map_err(|_| refused("the service gave no device code".to_owned()))?;
         self.keep_secret(&device_code);
-        self.notify(Event::Instruction(&format!(
-            "Open {verification_uri} and enter the code {user_code}"
-        )));
+        self.instruct(&format!("Open {verification_uri} and enter the code {user_code}"));
 
         let mut interval = Duration::from_secs(interval.unwrap_or(5).clamp(1, 300));
         let answer = loop {

@@ -216,8 +216,9 @@ impl<'a> Description<'a> {
                 };
                 // A value may name later variables, each of which multiplies its size.
                 let hole = format!("{{{name}}}");
-                let added = url.matches(&hole).count().saturating_mul(value.len());
-                if url.len().saturating_add(added) > MAX_SERVER_BYTES {
+                let holes = url.matches(&hole).count();
+                let rest = url.len() - holes * hole.len();
+                if rest.saturating_add(holes.saturating_mul(value.len())) > MAX_SERVER_BYTES {
                     return Err(format!("its server's URL is over {MAX_SERVER_BYTES} bytes"));
                 }
                 url = url.replace(&hole, &value);

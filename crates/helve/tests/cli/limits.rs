@@ -86,6 +86,39 @@ fn oversized_yaml() {
 }
 
 #[test]
+fn oversized_labels_of_a_site() {
+    let user = User::with("pipeline: [set: {}]");
+    user.write(".helve/adapters/t/_site.json", " ".repeat(300_000) + "{}");
+    user.call("t op").fails("config_error", 78, "limit of 256 KiB");
+}
+
+#[test]
+fn more_replies_than_a_repair_keeps_are_asked_for_once() {
+    let server = Server::start(|_| Reply::new(200, vec![b'a'; 4_999_000]));
+    let steps = format!("  - fetch_text: {{ url: '{}' }}\n", server.url).repeat(54);
+    let user = User::with(&format!("{READ}pipeline:\n{steps}  - select: gone\n"));
+    user.call("repair t op --propose").fails("limit_exceeded", 1, "256 MiB");
+    assert_eq!(server.requests().len(), 54);
+}
+
+#[test]
+fn a_sign_in_that_nobody_finishes() {
+    let server = Server::start(|request| {
+        let own = format!("http://{}", request.header("host").unwrap());
+        match request.path() {
+            "/.well-known/oauth-authorization-server" => Reply::json(&json!({
+                "issuer": own, "authorization_endpoint": own, "token_endpoint": own,
+                "code_challenge_methods_supported": ["S256"],
+            })),
+            _ => Reply::new(401, "").header("WWW-Authenticate", "Bearer"),
+        }
+    });
+    let line = format!("--timeout 3 add mcp m --url {}/mcp --client-id c", server.url);
+    let ran = User::alone().call(&line);
+    assert!(ran.stderr.contains("limit of 3s, during the wait for a person"), "{ran:?}");
+}
+
+#[test]
 fn runaway_javascript_in_either_dialect() {
     for (head, code) in
         [("", "while (true) {}"), (READ, "(() => { for (;;) try { while (true); } catch {} })()")]

@@ -286,6 +286,19 @@ fn a_bad_operation_is_skipped_with_a_warning() {
 }
 
 #[test]
+fn a_chain_of_32_references_is_the_longest() {
+    let (user, server) = (User::alone(), Server::json(json!({})));
+    let to = |link: usize| json!({ "$ref": format!("#/links/{link}") });
+    let get = |length: usize| json!({ "get": { "parameters": [to(length - 1)] } });
+    let mut description = described(json!({ "/within": get(32), "/past": get(33) }));
+    let end = json!({ "name": "q", "in": "query" });
+    description["links"] = std::iter::once(end).chain((0..32).map(to)).collect();
+    let warnings = user.import(&description, &server)["meta"]["warnings"].to_string();
+    assert!(warnings.contains("GET /past") && warnings.contains("more than 32"), "{warnings}");
+    user.call("api get-within --q a").data();
+}
+
+#[test]
 fn a_remote_reference_is_fetched_only_under_the_policy() {
     let far = Server::json(json!({ "q": { "name": "q", "in": "query" } }));
     let user = User::alone();
