@@ -3,10 +3,11 @@
 
 usage: bench/limits.py BINARY [--only GROUP] [--match WORDS]
 
-Each case has a scratch home, 2 GiB of memory and 150 s. Its outcome must be the documented
-one, within the processor time and the peak memory that its row allows a release build. The
-exit status is 1 if one is not, or if a workload grows over twice as fast as its size.
-It needs Linux, GNU time, prlimit, git and Chromium, and sends nothing beyond loopback.
+Each case has a scratch home, 2 GiB of memory, and 150 s beyond what it waits for. Its outcome must
+be the documented one, within the processor time and the peak memory that its row allows a release
+build. The exit status is 1 if one is not, or if a workload grows over twice as fast as its size.
+`long-waits` takes an hour, and runs only if it is named. It needs Linux, GNU time, prlimit and the
+programs that scripts/test installs, and sends nothing beyond loopback.
 """
 
 import argparse
@@ -17,25 +18,38 @@ from functools import partial
 from pathlib import Path
 from subprocess import SubprocessError
 
-from probes import agents, calls, documents, files, growth, pages, repairs, servers, sources
+from probes import (
+    agents,
+    apps,
+    calls,
+    documents,
+    files,
+    growth,
+    library,
+    long_waits,
+    pages,
+    repairs,
+    servers,
+    sessions,
+    sources,
+    terminal,
+)
 from probes.rig import Case, Outcome, Rig
 
+WAITS = [calls, pages, sessions, apps, servers, sources, repairs, library, files]
 GROUPS = {
     "calls": calls.CASES,
     "documents": documents.CASES,
-    "browser": pages.CASES,
-    "desktop": pages.DESKTOP,
+    "browser": pages.CASES + sessions.CASES,
+    "desktop": apps.CASES,
     "servers": servers.CASES,
     "sources": sources.CASES,
     "repair": repairs.CASES,
-    "agent": agents.CASES,
+    "agent": agents.CASES + terminal.CASES,
+    "library": library.CASES,
     "files": files.CASES,
-    "waits": calls.WAITS
-    + pages.WAITS
-    + servers.WAITS
-    + sources.WAITS
-    + repairs.WAITS
-    + files.WAITS,
+    "waits": [case for module in WAITS for case in module.WAITS],
+    "long-waits": long_waits.CASES,
 }
 SCALE, MOST_GROWTH = 10, 20
 
@@ -79,7 +93,7 @@ def rows(binary: str, group: str, words: str) -> Iterator[Row]:
         yield from (grow(binary, it) for it in growth.WORKLOADS if words in it.name)
         return
     cases = [case for case in GROUPS[group] if words in case.name]
-    with ThreadPoolExecutor(len(GROUPS[group]) if group == "waits" else 1) as pool:
+    with ThreadPoolExecutor(len(GROUPS[group]) if group.endswith("waits") else 1) as pool:
         yield from pool.map(partial(attempt, binary), cases)
 
 
@@ -91,7 +105,7 @@ def main() -> int:
     parser.add_argument("--match", default="", help="only the rows whose names hold these words")
     options = parser.parse_args()
     tried = wrong = 0
-    for group in [options.only] if options.only else groups:
+    for group in [options.only] if options.only else [it for it in groups if it != "long-waits"]:
         heads = ["Usual", f"{SCALE} times", "Growth"] if group == "growth" else ["Outcome", "Cost"]
         print(f"\n| {' | '.join([group, *heads])} | |\n{'| --- ' * (len(heads) + 2)}|")
         for cells, fault in rows(str(options.binary.resolve()), group, options.match):

@@ -101,6 +101,13 @@ def unreachable(rig: Rig) -> Outcome:
     return rig.pipeline({"fetch": {"url": f"http://127.0.0.1:{listener.getsockname()[1]}"}})
 
 
+def unfinished_run(rig: Rig) -> Outcome:
+    rig.pipeline(numbers(1), flags="--record")
+    (trace,) = rig.home.glob("runs/*/trace.jsonl")
+    rig.write(trace, trace.read_text().splitlines(keepends=True)[0])
+    return rig.call("runs", "stream", trace.parent.name, "--follow")
+
+
 def numbers(count: int) -> dict[str, object]:
     return shell(f"echo [$(seq -s, {count})]")
 
@@ -223,4 +230,5 @@ WAITS = [
     Case("Connecting", unreachable, LATE, "15s", waits=15),
     Case("`exec`", steps(shell("sleep 99")), LATE, "30s", waits=30),
     Case("`websocket`", websocket(b""), LATE, "5s", waits=5),
+    Case("`runs stream --follow`", unfinished_run, LATE, "30s", waits=30),
 ]

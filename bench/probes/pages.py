@@ -1,4 +1,4 @@
-"""The limits of the browser, on Chromium, and those of the desktop that need no display."""
+"""The limits of the browser, on Chromium."""
 
 import json
 import re
@@ -250,9 +250,13 @@ CASES = [
     ),
     Case(
         "A plan's repeats of a key",
-        on("", ["act", plan({"type": "key", "text": "a", "repeat": 101})]),
-        BAD,
-        "100",
+        on(
+            "<input id=field autofocus>",
+            ["act", plan({"type": "key", "text": "a", "repeat": 101})],
+            ["eval", "field.value"],
+        ),
+        "ok",
+        holds=lambda data: longest(data) == "a" * 100,
     ),
     Case("An `@FILE`", given(16 * MIB + 1, "browser eval @big"), OVER, "16 MiB"),
     Case("The words of `find`", lambda rig: rig.call("browser", "find", "x" * 1001), BAD, "1000"),
@@ -315,32 +319,6 @@ CASES = [
         "not_actionable",
         "no file chooser",
         waits=3,
-    ),
-]
-
-DESKTOP = [
-    Case(
-        "Text to type",
-        with_arguments("compute type", {"ref": "@e1", "text": "x" * (MIB + 1)}),
-        BAD,
-        "1048576",
-    ),
-    Case(
-        "Text to copy",
-        with_arguments("compute clipboard-write", {"text": "x" * (MIB + 1)}),
-        BAD,
-        "1048576",
-    ),
-    Case(
-        "`wait`", with_arguments("compute wait", {"text": "a", "timeout": 300_001}), BAD, "300000"
-    ),
-    Case("A plan", lambda rig: rig.call("compute", "act", plan(*[PAUSE] * 21)), BAD, "20"),
-    Case("An `@FILE`", given(16 * MIB + 1, "compute act @big"), OVER, "16 MiB"),
-    Case(
-        "A point",
-        with_arguments("compute input", {"kind": "click", "x": 100_001, "y": 1}),
-        BAD,
-        "100000",
     ),
 ]
 

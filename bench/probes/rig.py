@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import tempfile
@@ -36,7 +37,8 @@ class Outcome:
 def read_reply(status: int, out: str, err: str) -> tuple[str, Any]:
     code = f"exit {status}" if status else "ok"
     try:
-        reply = json.loads(out or err)
+        # A failure's envelope may follow an instruction.
+        reply = json.loads(err[err.find("{\n") :] if status and "{\n" in err else out or err)
     except ValueError:
         return code, None
     if not (isinstance(reply, dict) and "ok" in reply):
@@ -72,6 +74,13 @@ class Rig(ExitStack):
             yield
         finally:
             timer.cancel()
+
+    def confine(self, process: subprocess.Popen[bytes]) -> None:
+        """Puts a process under the caps, and ends it with the rig."""
+        self.enter_context(process)
+        self.callback(process.kill)
+        self.enter_context(self.deadline(process.kill))
+        resource.prlimit(process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, resource.RLIM_INFINITY))
 
     def write(self, name: str | Path, content: object, mode: int = 0o600) -> str:
         """Content that is neither text nor bytes is written as JSON."""

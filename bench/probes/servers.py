@@ -1,5 +1,7 @@
 """The limits of the MCP, HTTP and ACP servers."""
 
+import base64
+import hashlib
 import http.client
 import json
 import resource
@@ -8,15 +10,17 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode, urlsplit
 
 import serving
 
 from . import wire
 from .calls import OVER, numbers
 from .files import BROKEN
-from .rig import MEMORY_CAP, MIB, Act, Case, Outcome, Rig, beside, usage
+from .rig import MIB, Act, Case, Outcome, Rig, beside, usage
 
 Json = dict[str, Any]
 HELLO = {"protocolVersion": serving.VERSION, "capabilities": {}}
@@ -32,12 +36,10 @@ class Server:
 
     def __init__(self, rig: Rig, *words: str) -> None:
         line, pipe = [rig.bench.helve, *words], subprocess.PIPE
-        self.process = rig.enter_context(
-            subprocess.Popen(line, cwd=rig.work, env=rig.env, stdin=pipe, stdout=pipe, stderr=pipe)
+        self.process = subprocess.Popen(
+            line, cwd=rig.work, env=rig.env, stdin=pipe, stdout=pipe, stderr=pipe
         )
-        rig.callback(self.process.kill)
-        rig.enter_context(rig.deadline(self.process.kill))
-        resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        rig.confine(self.process)
         self.rig, self.began = rig, time.perf_counter()
 
     def outcome(self, code: str, text: str = "", data: object = None) -> Outcome:
@@ -229,6 +231,25 @@ def oauth_form(rig: Rig) -> Outcome:
     return Http(rig).post("/oauth/token", "a" * (64 * 1024 + 1))
 
 
+def oauth_code(rig: Rig) -> Outcome:
+    """The data is the outcome of a code that is traded a little earlier."""
+    rig.env["HELVE_MCP_TOKEN"], verifier = "t" * 16, "v" * 43
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode()
+    client = {"client_id": "c", "redirect_uri": "http://127.0.0.1:1/"}
+    consent = urlencode(client | {"code_challenge": challenge.rstrip("="), "token": "t" * 16})
+    server = Http(rig)
+
+    def trade(after: float) -> Outcome:
+        back = server.open("POST", "/oauth/authorize", consent).getresponse().headers["Location"]
+        time.sleep(after)
+        grant = client | {"grant_type": "authorization_code", "code_verifier": verifier}
+        return server.post("/oauth/token", f"{urlencode(grant)}&{urlsplit(back).query}")
+
+    with ThreadPoolExecutor() as pool:
+        early, late = pool.map(trade, (55, 60))
+    return replace(late, data=early.code)
+
+
 def acp_sessions(rig: Rig) -> Outcome:
     server = Stdio(rig, "acp")
     server.ask("initialize", {"protocolVersion": 1})
@@ -274,6 +295,14 @@ WAITS = [
         "HTTP 408",
         "30s",
         waits=30,
+    ),
+    Case(
+        "An OAuth code",
+        oauth_code,
+        "HTTP 400",
+        "expired",
+        lambda early: early == "HTTP 200",
+        waits=60,
     ),
     Case("Calls after stdin closes", after_stdin, "exit 0", waits=2),
     Case("Calls after a signal", after_signal, "exit 0", waits=10),

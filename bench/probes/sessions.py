@@ -15,7 +15,7 @@ from typing import Any
 from measure import program
 
 from . import wire
-from .calls import LARGE, OVER
+from .calls import OVER
 from .pages import Session, on, plan
 from .rig import GIB, KIB, MIB, Act, Case, Outcome, Rig, succeeded, usage
 
@@ -98,7 +98,7 @@ def many_steps(rig: Rig) -> Outcome:
 
 
 def many_downloads(rig: Rig) -> Outcome:
-    """The first two end last. The data is the files that got their names, as listed ones do."""
+    """The first two end last. The data is the files that got their names."""
     others_ended = threading.Event()
     rig.callback(others_ended.set)
 
@@ -176,8 +176,8 @@ def long_reply(_: wire.Request) -> Iterable[bytes]:
 REPLY = MIB - KIB
 
 CASES = [
-    Case("Kernel's reply", kernel(long_reply), LARGE, "8 MiB"),
-    Case("WebDriver's reply", webdriver(long_reply), LARGE, "8 MiB"),
+    Case("Kernel's reply", kernel(long_reply), GONE, "8 MiB"),
+    Case("WebDriver's reply", webdriver(long_reply), GONE, "8 MiB"),
     Case(
         "A message from the browser",
         # JSON takes six bytes for this character.
@@ -220,7 +220,7 @@ CASES = [
         "All replies for `learn`",
         kept_replies(*[REPLY] * 18),
         "ok",
-        holds=lambda it: it == [REPLY] * 16 + [0, 0],
+        holds=lambda it: it == [REPLY] * 17 + [0],
     ),
     Case(
         "A session's steps",
@@ -229,16 +229,16 @@ CASES = [
         holds=lambda steps: [it["step"][-1] for it in steps] == ["b"] + ["a"] * 499,
     ),
     Case(
-        "A session's downloads",
+        "Downloads that 99 others overtake",
         many_downloads,
         "ok",
-        holds=lambda names: "0" not in names and names >= {str(n) for n in range(1, 101)},
+        holds=lambda names: names == {str(n) for n in range(101)},
     ),
     Case("A download's size", huge_download, OVER, "10 GiB", lambda files: not files),
 ]
 
 WAITS = [
     Case("A session's answer", stopped, GONE, "15s", waits=15),
-    Case("Kernel's answer", kernel(wire.silence), "upstream_error", "60s", waits=60),
-    Case("WebDriver's answer", webdriver(wire.silence), "upstream_error", "60s", waits=60),
+    Case("Kernel's answer", kernel(wire.silence), GONE, "60s", waits=60),
+    Case("WebDriver's answer", webdriver(wire.silence), GONE, "60s", waits=60),
 ]

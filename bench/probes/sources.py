@@ -83,8 +83,8 @@ def long_servers(rig: Rig) -> Outcome:
 
 
 def together(parts: int) -> object:
-    """A schema of so many parts, itself included. The last two have a field each."""
-    return {"allOf": [*[{}] * (parts - 3), *({"properties": {it: {}}} for it in ("early", "late"))]}
+    """A schema of so many parts. The last two have a field each."""
+    return {"allOf": [*[{}] * (parts - 2), *({"properties": {it: {}}} for it in ("early", "late"))]}
 
 
 def mostly_read_only(count: int) -> object:
