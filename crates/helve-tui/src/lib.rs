@@ -164,7 +164,7 @@ pub async fn converse(partner: &dyn Partner, opening: Opening) -> Result<u8> {
             Some(Order::Quit) => break 0,
             None => {}
         }
-        // A burst of keys or of text is drawn once.
+        // A burst of text is drawn once.
         let is_behind = !inbox.is_empty() || app.has_orders();
         if !is_behind && screen.draw(|frame| view::draw(frame, &mut app)).is_err() {
             break 1;
@@ -184,6 +184,7 @@ pub async fn converse(partner: &dyn Partner, opening: Opening) -> Result<u8> {
                 app.conclude(ended);
             }
             () = tokio::time::sleep(TICK), if turn.is_some() => {}
+            () = terminal::hung_up() => break 1,
         }
     };
     drop(inputs);

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
 
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::style::{Print, PrintStyledContent, StyledContent};
@@ -26,6 +27,13 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 /// Whether there is a terminal that a conversation can be held in.
 pub fn is_present(env: &Environment) -> bool {
     io::stdin().is_terminal() && Stream::Out.is_terminal() && env.get("TERM") != Some("dumb")
+}
+
+/// Ends once the terminal has gone. No signal may say so, and crossterm would read on for ever.
+pub(crate) async fn hung_up() {
+    while io::stdin().is_terminal() {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
 }
 
 fn restore() {

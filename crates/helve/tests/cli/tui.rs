@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::agent::Bench;
 use crate::agent::model::{Answer, KEY, Model, bash, call, text};
-use crate::processes::signal;
+use crate::processes::{Beside, signal};
 use crate::server::Reply;
 use crate::terminal;
 use crate::user::{User, eventually};
@@ -349,6 +349,23 @@ fn a_signal_restores_the_terminal_and_ends_the_tools() {
 }
 
 /// This test starts itself again on a terminal, where it is the program that panics.
+#[test]
+fn it_ends_with_its_terminal_though_no_signal_comes() {
+    let bench = Bench::of(Model::start("openai", |_, _| vec![text("Done")].into()));
+    let (mut master, slave) = terminal::open(40, 100);
+    // This is not its controlling terminal.
+    let line = bench.user.command("agent -i -C work");
+    let (mut helve, mut shown) = (Beside::start(&mut terminal::attached(line, &slave)), Vec::new());
+    drop(slave);
+    while !String::from_utf8_lossy(&shown).contains("commands") {
+        let mut byte = [0];
+        master.read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
+    drop(master);
+    assert_eq!(helve.status(), Some(1));
+}
+
 #[test]
 fn a_panic_restores_the_terminal() {
     struct Broken;
