@@ -312,7 +312,11 @@ impl SignIn {
             "Sign in to {} in the window that has opened, and then close it.",
             self.domain
         ));
-        Ok(serde_json::from_value(link.ask(cx, &wait).await?).unwrap_or_default())
+        match link.ask(cx, &wait).await {
+            // The session gives up a moment before the call does.
+            Err(error) if error.code == Code::NetworkError => Err(cx.timed_out()),
+            pairs => Ok(serde_json::from_value(pairs?).unwrap_or_default()),
+        }
     }
 }
 

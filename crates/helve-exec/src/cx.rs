@@ -210,7 +210,7 @@ impl Cx {
     }
 
     /// The error of a call that ran out of time.
-    pub(crate) fn timed_out(&self) -> Error {
+    pub fn timed_out(&self) -> Error {
         let mut message = format!("timed out at the call's time limit of {:?}", self.grant.timeout);
         match self.state().activity.as_str() {
             "" => {}

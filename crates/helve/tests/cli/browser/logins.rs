@@ -42,7 +42,11 @@ fn a_person_signs_in_once_in_a_window() {
     is_stored(&desk, &ran, 2);
 
     let again = format!("auth login shop --url {}/plain.html --timeout 5", desk.server.url);
-    assert_eq!(desk.user.run(&again).status, Some(75));
+    let ran = desk.user.run(&again);
+    assert_eq!(ran.status, Some(75));
+    // On a busy machine the time may run out before the window has opened.
+    let was_waiting = ran.stderr.contains("in the window that has opened");
+    assert!(!was_waiting || ran.stderr.contains("5s, during the wait for a person"), "{ran:?}");
     let profile = desk.user.path(".helve/browser/profiles/site-shop");
     assert!(profile.is_dir());
     desk.user.call("auth remove shop").data();

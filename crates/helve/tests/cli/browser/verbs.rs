@@ -176,6 +176,8 @@ fn a_screenshot_is_of_the_window_the_page_or_an_element() {
     assert_eq!(saved(""), [1920, 1080]);
     assert!(saved("--full-page --out all.png")[1] > 3000);
     assert_eq!(saved("--ref css=div --out part.png"), [1904, 3000]);
+    let misnamed = desk.verb("screenshot --out shot.jpg").stderr;
+    assert!(misnamed.contains("a PNG, though its name ends in .jpg"), "{misnamed}");
     let piped = desk.user.command("browser -s t screenshot --out -").output().unwrap().stdout;
     assert!(piped.starts_with(b"\x89PNG") && piped.ends_with(b"IEND\xAEB`\x82"));
 }
