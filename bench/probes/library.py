@@ -161,7 +161,7 @@ WAITS = [
     ),
     Case(
         "A callback",
-        lambda rig: call(rig, f"t:text@1 {LOCAL} --amount 1", SILENT_PORT="1"),
+        lambda rig: call(rig, f"t:text@1 {LOCAL} --amount 1", UNDECIDED="1"),
         "authorization-error",
         "10s",
         waits=10,

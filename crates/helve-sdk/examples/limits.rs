@@ -2,9 +2,14 @@
 //!
 //! `mcp serve` serves the standard streams, and `mcp serve --port 0` HTTP. Any other words are a
 //! call. The variables are `IDENTITY` (that of `echo`), `REQUEST_LIMIT`, `REMOTE` (the profile `r`)
-//! and `SILENT_PORT`.
+//! and `UNDECIDED`, with which authorization never answers.
 
-#![expect(clippy::print_stderr, reason = "this is a program")]
+#![expect(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    clippy::print_stderr,
+    reason = "an application has its own variables, sockets and streams"
+)]
 
 use std::env;
 use std::error::Error;
@@ -46,7 +51,7 @@ fn registry() -> Result<Registry, BuildError> {
 
 async fn run() -> Result<ExitCode, Box<dyn Error>> {
     let port =
-        async |_| if env::var_os("SILENT_PORT").is_some() { pending().await } else { Ok(true) };
+        async |_| if env::var_os("UNDECIDED").is_some() { pending().await } else { Ok(true) };
     let app = App::new("limits", "1.0.0", registry()?, port)
         .on_failure(|failure| eprintln!("{}", failure.cause.as_deref().unwrap_or_default()));
     let mut server = Server::new(app.clone());
