@@ -121,7 +121,8 @@ CASES = [
         waits=10 * MINUTE,
     ),
     Case("A device-flow sign-in", device_flow, LATE, "900s", waits=15 * MINUTE),
-    Case("`auth login`", login, LATE, "900s", waits=15 * MINUTE),
+    # The browser's session gives up a moment early.
+    Case("`auth login`", login, LATE, "900s", waits=15 * MINUTE - 1),
     Case("`yt-dlp`", video, LATE, "1800s", waits=30 * MINUTE),
     Case("A `download`", downloading(wire.silence), LATE, "1860s", waits=31 * MINUTE),
     Case("A stored result", stored_result, "not_found", holds=lambda it: it == "ok", waits=HOUR),
