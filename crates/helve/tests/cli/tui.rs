@@ -230,7 +230,8 @@ fn the_model_picker_searches_wraps_and_checks() {
 #[test]
 fn the_tool_picker_stages_its_edits() {
     let model = Model::start("openai", |number, _| vec![text(&format!("Answer {number}"))].into());
-    let tui = Tui::start(&browsing(&model).env("YUTORI_API_KEY", KEY), "browser");
+    let user = browsing(&model).env("YUTORI_API_KEY", KEY);
+    let tui = Tui::start(&user, "browser");
     tui.keys("/tools\r", "Tools: 23 of 23 on");
     tui.keys(&format!(" {DOWN}\r"), "21 of 23 on, not applied yet");
     tui.keys(&format!("{ESC}/tools\r"), "Tools: 23 of 23 on");
