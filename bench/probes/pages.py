@@ -323,7 +323,14 @@ CASES = [
 ]
 
 WAITS = [
-    Case("A verb", on("", ["eval", "new Promise(() => {})"]), IN_DOUBT, "120s", waits=119),
+    Case(
+        "A verb",
+        on("", ["eval", "new Promise(() => {})"]),
+        IN_DOUBT,
+        # The script gets what is left of the 120 s.
+        holds=lambda error: error["message"].endswith(("within 119s", "within 120s")),
+        waits=119,
+    ),
     Case(
         "A server's answer",
         lambda rig: Session(rig).verb("open", rig.serve(wire.silence)),
