@@ -349,7 +349,6 @@ fn a_signal_restores_the_terminal_and_ends_the_tools() {
     }
 }
 
-/// This test starts itself again on a terminal, where it is the program that panics.
 #[test]
 fn it_ends_with_its_terminal_though_no_signal_comes() {
     let bench = Bench::of(Model::start("openai", |_, _| vec![text("Done")].into()));
@@ -367,6 +366,7 @@ fn it_ends_with_its_terminal_though_no_signal_comes() {
     assert_eq!(helve.status(), Some(1));
 }
 
+/// This test starts itself again on a terminal, where it is the program that panics.
 #[test]
 fn a_panic_restores_the_terminal() {
     struct Broken;
