@@ -94,6 +94,11 @@ fn stateless_id(initialize: &Value) -> HeaderValue {
     HeaderValue::from_str(&(helve_sys::random_word() + mark)).expect("this is plain ASCII")
 }
 
+fn no_room() -> Response {
+    let why = format!("the server is at its limit of {MAX_SESSIONS} sessions, and none is idle");
+    refusal(PATH, StatusCode::SERVICE_UNAVAILABLE, &why)
+}
+
 /// `response` with `questions` among its events. `held` lives until it has been sent or dropped.
 fn streamed(
     response: Response,
@@ -128,7 +133,7 @@ pub(super) async fn handle(State(site): Shared, request: Request) -> Result<Resp
         is_wanted.then(|| serde_json::from_slice(&body).ok()).flatten().unwrap_or_default();
     let is_opening = message["method"] == "initialize";
 
-    let mut visit = None;
+    let (mut visit, mut room) = (None, None);
     match (&client, is_stateless) {
         (Some(client), true) => {
             if let Some(posted) = forward(server, client, &message) {
@@ -141,10 +146,8 @@ pub(super) async fn handle(State(site): Shared, request: Request) -> Result<Resp
         (Some(client), false) => {
             visit = Some(endpoint.sessions.visit(client, parts.method == Method::GET))
         }
-        (None, false) if is_opening && !endpoint.sessions.make_room().await => {
-            let why =
-                format!("the server is at its limit of {MAX_SESSIONS} sessions, and none is idle");
-            return Err(refusal(PATH, StatusCode::SERVICE_UNAVAILABLE, &why));
+        (None, false) if is_opening => {
+            room = Some(endpoint.sessions.make_room().await.ok_or_else(no_room)?);
         }
         (None, _) => {}
     }
@@ -169,6 +172,7 @@ pub(super) async fn handle(State(site): Shared, request: Request) -> Result<Resp
         visit =
             guard::header(response.headers(), SESSION).map(|id| endpoint.sessions.visit(id, false));
     }
+    drop(room);
     let is_stream = guard::header(response.headers(), "content-type")
         .is_some_and(|kind| kind.starts_with("text/event-stream"));
     Ok(if is_stream { streamed(response, questions, (gone, visit, post)) } else { response })

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use rmcp::transport::streamable_http_server::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 
 use crate::{Server, lock};
@@ -21,7 +20,11 @@ const ABSENCE_TIME: Duration = Duration::from_secs(5);
 pub(super) struct Sessions {
     pub(super) manager: Arc<LocalSessionManager>,
     visits: Arc<Mutex<HashMap<String, Visits>>>,
+    /// Sessions are opened one at a time, or several would take the same free place.
+    door: tokio::sync::Mutex<()>,
 }
+
+pub(super) type Room<'a> = tokio::sync::MutexGuard<'a, ()>;
 
 struct Visits {
     open: usize,
@@ -50,7 +53,11 @@ impl Sessions {
         // A call ends with its connection, so there is nothing to resume.
         manager.session_config.sse_retry = None;
         manager.session_config.completed_cache_ttl = Duration::ZERO;
-        Self { manager: Arc::new(manager), visits: Arc::default() }
+        Self {
+            manager: Arc::new(manager),
+            visits: Arc::default(),
+            door: tokio::sync::Mutex::default(),
+        }
     }
 
     pub(super) async fn count(&self) -> usize {
@@ -69,21 +76,22 @@ impl Sessions {
         Visit { id: id.to_owned(), visits: Arc::clone(&self.visits) }
     }
 
-    /// Says whether there is room for another session, once any has been made.
-    pub(super) async fn make_room(&self) -> bool {
-        let idlest = {
-            let sessions = self.manager.sessions.read().await;
-            if sessions.len() < MAX_SESSIONS {
-                return true;
-            }
+    /// Makes room for one more session, unless all are busy. The room is the caller's, who keeps
+    /// it until that session has been made and visited.
+    pub(super) async fn make_room(&self) -> Option<Room<'_>> {
+        let room = self.door.lock().await;
+        let mut sessions = self.manager.sessions.write().await;
+        if sessions.len() >= MAX_SESSIONS {
             let visits = lock(&self.visits);
-            let idle = sessions
-                .keys()
-                .filter_map(|id| Some((id, visits.get(&**id).filter(|v| v.open == 0)?.last)));
-            idle.min_by_key(|(_, last)| *last).map(|(id, _)| Arc::clone(id))
-        };
-        let Some(id) = idlest else { return false };
-        self.manager.close_session(&id).await.is_ok()
+            // One with no visit goes first: its client hung up before it was told the id.
+            let all = sessions.keys().map(|id| (id, visits.get(&**id)));
+            let idle = all.filter(|(_, visits)| visits.is_none_or(|it| it.open == 0));
+            let id = Arc::clone(idle.min_by_key(|(_, visits)| visits.map(|it| it.last))?.0);
+            let idlest = sessions.remove(&id)?;
+            // This fails only if it has ended already.
+            tokio::spawn(async move { idlest.close().await });
+        }
+        Some(room)
     }
 
     /// Releases what the toolbox keeps for clients that have left, for as long as it is polled.

@@ -25,12 +25,18 @@ const SCENARIOS: [&str; 11] = [
     "dns-rebinding-protection",
 ];
 
+fn opening() -> Value {
+    json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello("2025-06-18") })
+}
+
+fn health(user: &User, url: &str) -> Value {
+    serde_json::from_str(&user.curl(&format!("{url}/health"), &[]).1).unwrap()
+}
+
 /// The status of a good request to each route that acts, with `header`.
 fn statuses(user: &User, url: &str, header: &str) -> [u16; 3] {
-    let opening =
-        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello("2025-06-18") });
     let call = json!({ "call_id": "c", "name": "helve_list" });
-    [("mcp", Some(opening)), ("v1/tools", None), ("v1/tools/call", Some(call))].map(
+    [("mcp", Some(opening())), ("v1/tools", None), ("v1/tools/call", Some(call))].map(
         |(path, body)| {
             let body = body.map(|body| body.to_string());
             let args = POST
@@ -74,11 +80,38 @@ fn a_strange_host_or_page_is_refused_on_every_route() {
     ] {
         assert_eq!(statuses(&user, &server.url, header), [status; 3], "{header}");
     }
-    let health: Value =
-        serde_json::from_str(&user.curl(&format!("{}/health", server.url), &[]).1).unwrap();
+    let health = health(&user, &server.url);
     assert_eq!((&health["status"], &health["sessions"]), (&json!("ok"), &json!(2)));
     let port = server.url.rsplit(':').next().unwrap();
     user.call(&format!("mcp serve --port {port}")).fails("config_error", 78, port);
+}
+
+#[test]
+fn clients_that_come_at_once_take_the_places_of_the_idlest_and_no_more() {
+    let user = User::new();
+    let server = user.listening("");
+    let (url, opening) = (format!("{}/mcp", server.url), opening().to_string());
+    let post = |url: &str, args: &[&str]| user.curl(url, &[&POST[..], args].concat());
+    let open = || {
+        let (_, reply) = post(&url, &["--include", "-d", &opening]);
+        reply.lines().find(|line| line.starts_with("mcp-session-id")).unwrap().to_owned()
+    };
+    let ping = |session: &str| {
+        post(&url, &["-H", session, "-d", r#"{"jsonrpc":"2.0","id":2,"method":"ping"}"#]).0
+    };
+    let crowd = |size: usize| {
+        let args = ["--parallel", "--parallel-immediate", "--no-progress-meter", "-d", &opening];
+        let (_, replies) = post(&format!("{url}?[1-{size}]"), &args);
+        assert_eq!(replies.matches("serverInfo").count(), size);
+    };
+
+    let (active, idle) = (open(), open());
+    for _ in 0..5 {
+        crowd(200);
+        assert_eq!(ping(&active), 200);
+    }
+    assert_eq!(ping(&idle), 404);
+    assert_eq!(health(&user, &server.url)["sessions"], 256);
 }
 
 #[test]
