@@ -10,7 +10,7 @@ mod rounds;
 pub(crate) mod stdio;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use helve_core::{Code, Effect, Error};
 use rmcp::model::{
@@ -45,8 +45,10 @@ const BUSY: ErrorCode = ErrorCode(-32000);
 pub(crate) struct Handler {
     server: Arc<Server>,
     log_level: Mutex<Option<LoggingLevel>>,
-    /// The tasks that tell the client of changes: to a document, or for `None` to the tools.
-    listeners: Mutex<HashMap<Option<String>, AbortOnDropHandle<()>>>,
+    /// The task that tells the client of changes to the tools.
+    tools_listener: OnceLock<AbortOnDropHandle<()>>,
+    /// Those that tell it of changes to a document, by its URI.
+    subscriptions: Mutex<HashMap<String, AbortOnDropHandle<()>>>,
 }
 
 fn protocol_error(error: Error) -> ErrorData {
@@ -83,7 +85,12 @@ fn definition(tool: Tool) -> model::Tool {
 
 impl Handler {
     pub(crate) fn new(server: Arc<Server>) -> Self {
-        Self { server, log_level: Mutex::default(), listeners: Mutex::default() }
+        Self {
+            server,
+            log_level: Mutex::default(),
+            tools_listener: OnceLock::new(),
+            subscriptions: Mutex::default(),
+        }
     }
 
     fn documents(&self, are_templates: bool) -> impl Iterator<Item = Document> {
@@ -91,13 +98,14 @@ impl Handler {
         all.filter(move |document| document.uri.contains('{') == are_templates)
     }
 
-    /// Tells a client with a session of each change to the catalog, until the session ends.
-    async fn notify_of(&self, uri: Option<String>, peer: rmcp::Peer<RoleServer>) {
-        let (mut changes, subject) = (self.server.changes.subscribe(), uri.clone());
-        let task = tokio::spawn(async move {
+    /// Tells a client with a session of each change to the catalog, as one to the document at
+    /// `uri` or else to the tools.
+    fn listener(&self, uri: Option<String>, peer: rmcp::Peer<RoleServer>) -> AbortOnDropHandle<()> {
+        let mut changes = self.server.changes.subscribe();
+        AbortOnDropHandle::new(tokio::spawn(async move {
             while changes.changed().await.is_ok() {
                 // A client that is not listening just now will list again when it is.
-                let _ = match &subject {
+                let _ = match &uri {
                     Some(uri) => {
                         peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(uri))
                             .await
@@ -105,9 +113,7 @@ impl Handler {
                     None => peer.notify_tool_list_changed().await,
                 };
             }
-        });
-        lock(&self.listeners).insert(uri, AbortOnDropHandle::new(task));
-        self.server.changes.watch().await;
+        }))
     }
 }
 
@@ -155,7 +161,8 @@ impl ServerHandler for Handler {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if self.server.toolbox.lists_catalog() {
-            self.notify_of(None, context.peer).await;
+            self.tools_listener.get_or_init(|| self.listener(None, context.peer));
+            self.server.changes.watch().await;
         }
     }
 
@@ -164,11 +171,16 @@ impl ServerHandler for Handler {
         request: SubscribeRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        if lock(&self.listeners).len() >= MAX_SUBSCRIPTIONS {
-            let message = format!("a session may have {MAX_SUBSCRIPTIONS} subscriptions");
-            return Err(ErrorData::invalid_params(message, None));
+        {
+            let mut all = lock(&self.subscriptions);
+            if all.len() >= MAX_SUBSCRIPTIONS && !all.contains_key(&request.uri) {
+                let message = format!("a session may have {MAX_SUBSCRIPTIONS} subscriptions");
+                return Err(ErrorData::invalid_params(message, None));
+            }
+            all.entry(request.uri)
+                .or_insert_with_key(|uri| self.listener(Some(uri.clone()), context.peer));
         }
-        self.notify_of(Some(request.uri), context.peer).await;
+        self.server.changes.watch().await;
         Ok(())
     }
 
@@ -177,7 +189,7 @@ impl ServerHandler for Handler {
         request: UnsubscribeRequestParams,
         _: Context,
     ) -> Result<(), ErrorData> {
-        lock(&self.listeners).remove(&Some(request.uri));
+        lock(&self.subscriptions).remove(&request.uri);
         Ok(())
     }
 

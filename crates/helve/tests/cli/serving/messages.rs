@@ -38,6 +38,37 @@ fn the_version_is_negotiated_and_the_list_is_small() {
 }
 
 #[test]
+fn a_subscriber_hears_that_its_document_has_changed() {
+    let user = User::with(&saying("one"));
+    let mut helve = greeted(&user, "");
+    let document = json!({ "uri": "helve://catalog/t" });
+    helve.ask("resources/subscribe", document.clone());
+    user.adapter("t/new", saying("two"));
+    let heard = helve.until(&["method"]);
+    assert_eq!(
+        (&heard["method"], &heard["params"]),
+        (&json!("notifications/resources/updated"), &document)
+    );
+}
+
+#[test]
+fn a_client_has_a_hundred_subscriptions_and_may_renew_them() {
+    let user = User::new();
+    let document = |number: u32| json!({ "uri": format!("helve://catalog/s{number}") });
+    // The second also tells its client of changes to the tools, which is no subscription.
+    for flags in ["", "--profile expanded"] {
+        let mut helve = greeted(&user, flags);
+        for number in (0..100).chain([7]) {
+            assert_eq!(helve.ask("resources/subscribe", document(number)), json!({}));
+        }
+        helve.send("resources/subscribe", document(100));
+        assert_eq!(helve.next("error")["code"], -32602, "{flags}");
+        helve.ask("resources/unsubscribe", document(7));
+        assert_eq!(helve.ask("resources/subscribe", document(100)), json!({}));
+    }
+}
+
+#[test]
 fn a_bad_message_gets_an_error_and_the_server_goes_on() {
     let huge = json!({ "jsonrpc": "2.0", "method": "ping", "params": { "x": "x".repeat(3 << 20) }, "id": 9 }).to_string();
     let deep =
