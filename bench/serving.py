@@ -146,22 +146,38 @@ def at_rest(bench: Bench, curl: Command, call: Callable[[Client], None]) -> Iter
         yield beside(bench, curl, "A call, in a running server", ours, None)
 
 
-def crowd(bench: Bench, call: Callable[[Client], None], mode: str, *flags: str) -> Figure:
+def growth(process: subprocess.Popen[bytes], name: str, call: Callable[[int], None]) -> Figure:
+    """`call` is given the number of the thread that makes it."""
+
     def load(total: int) -> float:
         def visit(number: int) -> None:
             for _ in range(number, total, CLIENTS):
-                call(clients[number])
+                call(number)
 
         with ThreadPoolExecutor(CLIENTS) as pool:
             list(pool.map(visit, range(CLIENTS)))
         return resident_mb(process)
 
+    before, after = load(WARM_UP_CALLS), load(CALLS)
+    name = f"After {CALLS:,} more calls from {CLIENTS} clients, {name}"
+    return Figure(name, f"{after:.1f} MB", f"before {before:.1f} MB", after / before, 1.2)
+
+
+def crowd(bench: Bench, call: Callable[[Client], None], mode: str, *flags: str) -> Figure:
     with server(bench, "--port", "0", *flags) as process, ExitStack() as stack:
         host = address(process)
         clients = [stack.enter_context(on_http(host)) for _ in range(CLIENTS)]
-        before, after = load(WARM_UP_CALLS), load(CALLS)
-    name = f"After {CALLS:,} more calls from {CLIENTS} clients, {mode}"
-    return Figure(name, f"{after:.1f} MB", f"before {before:.1f} MB", after / before, 1.2)
+        return growth(process, mode, lambda number: call(clients[number]))
+
+
+def passers_by(bench: Bench, call: Callable[[Client], None]) -> Figure:
+    def visit(_: int) -> None:
+        with on_http(host) as client:
+            call(client)
+
+    with server(bench, "--port", "0") as process:
+        host = address(process)
+        return growth(process, "each call in a new session that is never ended", visit)
 
 
 def figures(bench: Bench, operation: Command, curl: Command) -> Iterator[Figure]:
@@ -177,3 +193,4 @@ def figures(bench: Bench, operation: Command, curl: Command) -> Iterator[Figure]
     yield from at_rest(bench, curl, call)
     yield crowd(bench, call, "in sessions")
     yield crowd(bench, call, "stateless", "--stateless")
+    yield passers_by(bench, call)
