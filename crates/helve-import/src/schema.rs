@@ -27,6 +27,9 @@ const MAX_HOPS: usize = 32;
 /// The most schemas that one schema is put together from.
 const MAX_PARTS: usize = 256;
 
+/// The most properties that are read of those together.
+const MAX_PROPERTIES: usize = 1024;
+
 const MAX_DESCRIPTION_CHARS: usize = 240;
 
 /// Why an operation cannot be made.
@@ -70,6 +73,8 @@ pub(crate) struct Schemas<'a> {
     others: Option<&'a Object>,
     /// The documents that were referred to and are not there.
     pub(crate) missing: RefCell<BTreeSet<String>>,
+    /// Whether [`Schemas::fields`] has stopped at a limit.
+    is_cut: Cell<bool>,
     nodes_left: Cell<usize>,
     text_left: Cell<usize>,
 }
@@ -88,7 +93,14 @@ type Part<'a> = (&'a Value, bool);
 impl<'a> Schemas<'a> {
     pub(crate) fn new(root: &'a Value, others: Option<&'a Object>) -> Self {
         let (nodes_left, text_left) = (Cell::new(MAX_NODES), Cell::new(MAX_NESTED_TEXT));
-        Self { root, others, missing: RefCell::default(), nodes_left, text_left }
+        Self {
+            root,
+            others,
+            missing: RefCell::default(),
+            is_cut: Cell::default(),
+            nodes_left,
+            text_left,
+        }
     }
 
     fn target(&self, reference: &str) -> Result<&'a Value, Fault> {
@@ -137,7 +149,21 @@ impl<'a> Schemas<'a> {
 
     /// The properties that a value of `schema` may have, but for those that only a service writes.
     pub(crate) fn fields(&self, schema: &'a Value) -> Result<Vec<Field<'a>>, Fault> {
-        Ok(self.fields_of(&self.parts(schema)?))
+        let parts = self.parts(schema)?;
+        if parts.len() >= MAX_PARTS || properties(&parts).nth(MAX_PROPERTIES).is_some() {
+            self.is_cut.set(true);
+        }
+        Ok(self.fields_of(&parts))
+    }
+
+    /// What to tell the user, if some of the fields of `command` may not have been read.
+    pub(crate) fn warning(&self, command: &str) -> Option<String> {
+        self.is_cut.get().then(|| {
+            format!(
+                "`{command}` may lack arguments: a schema is read only up to {MAX_PARTS} parts \
+                 and {MAX_PROPERTIES} fields"
+            )
+        })
     }
 
     fn fields_of(&self, parts: &[Part<'a>]) -> Vec<Field<'a>> {
@@ -151,8 +177,7 @@ impl<'a> Schemas<'a> {
                 || self.resolve(schema).is_ok_and(|s| at(s, "readOnly") == true)
         };
         let mut fields: Vec<Field<'a>> = Vec::new();
-        let properties = parts.iter().flat_map(|(part, _)| members(at(part, "properties")));
-        for (name, schema) in properties.take(4 * MAX_PARTS) {
+        for (name, schema) in properties(parts).take(MAX_PROPERTIES) {
             match fields.iter_mut().find(|field| field.name == name) {
                 Some(field) => field.schemas.push(schema),
                 None => fields.push(Field {
@@ -263,6 +288,10 @@ impl<'a> Schemas<'a> {
     fn spend(&self, nodes: usize) -> bool {
         self.nodes_left.get().checked_sub(nodes).map(|left| self.nodes_left.set(left)).is_some()
     }
+}
+
+fn properties<'a>(parts: &[Part<'a>]) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    parts.iter().flat_map(|(part, _)| members(at(part, "properties")))
 }
 
 fn is_null(schema: &Value) -> bool {

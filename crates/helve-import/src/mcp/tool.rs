@@ -51,8 +51,12 @@ pub(super) fn derive(server: &Server, site: &str, tools: &Object) -> Derived {
         if is_in(except) || !only.as_ref().is_none_or(is_in) {
             continue;
         }
-        match read(server, id.clone(), name, listed, is_in(reads)) {
-            Ok((contract, tool)) => derived.rows.push(Derived::row(contract, &tool)),
+        let schemas = Schemas::new(&listed["inputSchema"], None);
+        match read(server, id.clone(), name, listed, &schemas, is_in(reads)) {
+            Ok((contract, tool)) => {
+                derived.rows.push(Derived::row(contract, &tool));
+                derived.warnings.extend(schemas.warning(id.command()));
+            }
             Err(fault) => {
                 derived.skipped.push(format!("skipped the tool `{}`: {fault}", excerpt(name, 80)))
             }
@@ -62,11 +66,12 @@ pub(super) fn derive(server: &Server, site: &str, tools: &Object) -> Derived {
     derived
 }
 
-fn read(
+fn read<'a>(
     server: &Server,
     id: OpId,
     name: &str,
-    listed: &Value,
+    listed: &'a Value,
+    schemas: &Schemas<'a>,
     is_read: bool,
 ) -> Result<(Contract, Tool), Fault> {
     // A server's word can make helve more careful, and never less.
@@ -91,10 +96,8 @@ fn read(
     contract.origin.source = contract.id.site().to_owned();
     server.describe(&mut contract);
 
-    let input = &listed["inputSchema"];
-    let (schemas, mut names, mut renamed) =
-        (Schemas::new(input, None), Names::default(), Vec::new());
-    for field in schemas.fields(input)? {
+    let (mut names, mut renamed) = (Names::default(), Vec::new());
+    for field in schemas.fields(&listed["inputSchema"])? {
         let argument = names.argument(field.name, "arg");
         renamed.extend((argument != field.name).then(|| (argument.clone(), field.name.to_owned())));
         contract.params.push(schema::param(

@@ -94,12 +94,15 @@ pub(super) fn operations(api: &Api, name: &str, documents: &Object) -> (Derived,
         let row = description
             .operation(one, &schemas)
             .map(|(contract, endpoint)| Derived::row(contract, &endpoint));
-        (row, schemas.missing.take())
+        (row, schemas.missing.take(), schemas.warning(one.id.command()))
     });
-    for (one, (row, wanted)) in declared.iter().zip(read) {
+    for (one, (row, wanted, warning)) in declared.iter().zip(read) {
         missing.extend(wanted);
         match row {
-            Ok(row) => derived.rows.push(row),
+            Ok(row) => {
+                derived.rows.push(row);
+                derived.warnings.extend(warning);
+            }
             Err(fault) => derived.skipped.push(format!(
                 "skipped {} {}: {fault}",
                 one.method.to_uppercase(),

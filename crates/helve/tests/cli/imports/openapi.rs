@@ -299,6 +299,27 @@ fn a_chain_of_32_references_is_the_longest() {
 }
 
 #[test]
+fn a_schema_that_is_read_only_in_part_gets_a_warning() {
+    let (user, server) = (User::alone(), Server::json(json!({})));
+    let post = |schema| json!({ "post": { "requestBody": body("application/json", schema) } });
+    let fields = |count| object(Value::from_iter((0..count).map(|n| (format!("f{n}"), json!({})))));
+    let parts = |count| json!({ "allOf": vec![fields(1); count] });
+    let paths = json!({
+        "/fields": post(fields(1024)),
+        "/more-fields": post(fields(1025)),
+        "/parts": post(parts(254)),
+        "/more-parts": post(parts(300)),
+    });
+    let why = "may lack arguments: a schema is read only up to 256 parts and 1024 fields";
+    assert_eq!(
+        user.import(&described(paths), &server)["meta"]["warnings"],
+        json!([format!("`post-more-fields` {why}"), format!("`post-more-parts` {why}")])
+    );
+    user.call(r#"api post-more-fields --body '{"f1024":1}'"#).data();
+    assert_eq!(server.requests()[0].body, r#"{"f1024":1}"#);
+}
+
+#[test]
 fn a_remote_reference_is_fetched_only_under_the_policy() {
     let far = Server::json(json!({ "q": { "name": "q", "in": "query" } }));
     let user = User::alone();

@@ -23,6 +23,10 @@ function build() {
   server.registerTool("fail", {}, () => ({ ...say("out of paper"), isError: true }));
   server.registerTool("crash", {}, () => process.exit(3));
   server.registerTool("hang", {}, ({ signal }) => new Promise(() => (signal.onabort = () => note("cancelled"))));
+  if (process.argv.includes("wide")) {
+    const fields = Array.from({ length: 1025 }, (_, number) => [`f${number}`, z.string().optional()]);
+    server.registerTool("wide", { inputSchema: Object.fromEntries(fields) }, () => say("wide"));
+  }
   return server;
 }
 

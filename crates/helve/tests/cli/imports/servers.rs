@@ -64,6 +64,18 @@ impl Keeper {
 }
 
 #[test]
+fn a_tool_with_more_fields_than_are_read_gets_a_warning() {
+    let user = Keeper(User::alone());
+    let mut add = user
+        .command(&format!("-f json add mcp s --cwd {TOOLS} -- node --input-type=module --eval"));
+    let added = Ran::from(add.args([SERVER, "wide"]).output().unwrap()).json();
+    assert_eq!(
+        added["meta"]["warnings"],
+        json!(["`wide` may lack arguments: a schema is read only up to 256 parts and 1024 fields"])
+    );
+}
+
+#[test]
 fn the_reference_servers_work_from_the_command_line_and_through_a_server() {
     let user = Keeper::with_reference("everything", "");
     assert_eq!(user.said("everything get-sum --a 1 --b 2.5"), "The sum of 1 and 2.5 is 3.5.");
