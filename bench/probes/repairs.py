@@ -236,7 +236,8 @@ CASES = [
         "Rounds",
         rounds,
         "selector_miss",
-        holds=lambda found: found == [("ok", 8), ("selector_miss", 8)],
+        "8 rounds",
+        lambda found: found == [("ok", 8), ("selector_miss", 8)],
     ),
     Case(
         "A shape's paths",

@@ -109,6 +109,7 @@ struct Restored {
     /// The selectors that still match nothing.
     open: Vec<Finding>,
     pass: Pass,
+    is_out_of_rounds: bool,
 }
 
 /// Adds a later account of the replies, unless they had drifted by then.
@@ -182,8 +183,16 @@ impl Brief {
                     }
                 }
             }
-            if edits.is_empty() && (differences.moves == moves || round >= MAX_ROUNDS) {
-                return Ok(Restored { adapter, changes, differences, open, pass });
+            let is_out_of_rounds = round >= MAX_ROUNDS;
+            if edits.is_empty() && (differences.moves == moves || is_out_of_rounds) {
+                return Ok(Restored {
+                    adapter,
+                    changes,
+                    differences,
+                    open,
+                    pass,
+                    is_out_of_rounds,
+                });
             }
             let (edits, made): (Vec<_>, Vec<_>) = edits.into_iter().unzip();
             changes.extend(made);
@@ -224,8 +233,8 @@ impl Brief {
     async fn propose(&self, job: Job<'_>) -> Result<(Proposal, Vec<Value>)> {
         let tape = Tape::new(TAPE_BYTES);
         let restored = self.investigate(&job, &tape).await?;
-        let Restored { adapter, mut changes, differences, open, pass: Pass { result, seen } } =
-            restored;
+        let Restored { adapter, mut changes, differences, open, pass, is_out_of_rounds } = restored;
+        let Pass { result, seen } = pass;
         let made =
             changes.iter().cloned().chain(differences.moves.iter().map(|(_, it)| change(it)));
         let chosen: Vec<_> =
@@ -257,10 +266,11 @@ impl Brief {
         let has_found = !(changes.is_empty() && differences.moves.is_empty());
         if has_found { &mut remarks } else { &mut lacking }.extend(absences);
         let rows = match result {
-            Err(error) if lacking.is_empty() => return Err(unexplained(&job, error)),
-            Ok(rows) if lacking.is_empty() || self.accepts_partial => rows,
-            result => return Err(undecided(&job, &lacking, result.is_ok())),
+            Err(error) if lacking.is_empty() => Err(unexplained(&job, error)),
+            Ok(rows) if lacking.is_empty() || self.accepts_partial => Ok(rows),
+            result => Err(undecided(&job, &lacking, result.is_ok())),
         };
+        let rows = rows.map_err(|error| if is_out_of_rounds { cut_short(error) } else { error })?;
 
         let (mended, made) = rewrite::rewrite(&working, &tape, &differences.moves, &rows).await;
         let today = outcome(job.of(&mended).run(Feed::taped(&tape)).await.result);
@@ -303,6 +313,12 @@ fn unexplained(job: &Job<'_>, mut error: Error) -> Error {
         error.suggestion =
             Some(format!("Look at the reply with --har FILE, and {}.", by_hand(job)));
     }
+    error
+}
+
+/// A failure that another round might have mended.
+fn cut_short(mut error: Error) -> Error {
+    error.message = format!("{error}. The repair stopped at its limit of {MAX_ROUNDS} rounds");
     error
 }
 

@@ -58,6 +58,21 @@ fn verification_looks_at_the_rows_and_edits_nothing() {
 }
 
 #[test]
+fn a_repair_that_runs_out_of_rounds_says_so() {
+    // Each break hides the next, since a reply names the request after it.
+    let onward = "  - select: nextPage\n  - fetch: { url: 'URL/${{ data.page }}' }\n";
+    for breaks in [7, 8] {
+        let site = Site::new(READ, &onward.repeat(breaks));
+        site.op(json!({ "nextPage": { "page": 1 } })).data();
+        let ran = site.says(json!({ "next_page": { "page": 1 } })).call("repair t op --propose");
+        match breaks {
+            7 => assert_eq!(ran.data()["diff"].as_str().unwrap().matches("next_page").count(), 7),
+            _ => drop(ran.fails("selector_miss", 1, "its limit of 8 rounds")),
+        }
+    }
+}
+
+#[test]
 fn each_kind_of_change_is_repaired_with_one_request_and_reverted() {
     let cases: [(String, &[&str]); 7] = [
         (json!({ "page": good() }).to_string(), &["- select: page.results # Ranked."]),
