@@ -115,6 +115,26 @@ def write_rows(folder: Path, count: int) -> Path:
     return path
 
 
+def write_rules(folder: Path) -> list[Path]:
+    """The same 100 rules in JSON and in YAML."""
+    conditions: list[Callable[[int], object]] = [
+        lambda n: {"site": f"site{n}", "command": "post"},
+        lambda n: {"resources": {"domains": [f"host{n}.example"]}},
+        lambda n: {"effect": "destructive", "resources": {"paths": [f"/srv/data{n}"]}},
+        lambda n: {"site": "bench", "arguments": {"query": {"pattern": f"^secret-{n}\\d+$"}}},
+    ]
+    rules = [{"id": f"r{n}", "decision": "deny", "match": conditions[n % 4](n)} for n in range(100)]
+    as_json = json.dumps({"schema_version": "2", "default": "allow", "rules": rules}, indent=2)
+    as_yaml = 'schema_version: "2"\ndefault: allow\nrules:\n' + "".join(
+        f"  - id: {rule['id']}\n    decision: deny\n    match: {json.dumps(rule['match'])}\n"
+        for rule in rules
+    )
+    files = [folder / "rules.json", folder / "rules.yaml"]
+    for file, text in zip(files, [as_json, as_yaml], strict=True):
+        file.write_text(text)
+    return files
+
+
 def write_certificates(folder: Path) -> Path:
     """Makes the server's certificate, and a bundle of its issuer and the system's roots."""
     new = [program("openssl"), "req", "-x509", "-nodes", "-newkey", "ec", "-days", "1"]
@@ -144,6 +164,20 @@ def origins(folder: Path) -> Iterator[Origins]:
         yield Origins(f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}")
 
 
+@contextmanager
+def prepared(helve: Path) -> Iterator[tuple[Bench, Origins]]:
+    """A scratch home with adapters in it, and servers that have `30.json`."""
+    with tempfile.TemporaryDirectory(prefix="helve-bench-") as name:
+        folder = Path(name)
+        write_catalog(folder / "home/adapters", "site", SITES, COMMANDS_PER_SITE)
+        write_rows(folder, 30)
+        bundle = str(write_certificates(folder))
+        env = {"PATH": os.environ["PATH"], "HOME": name, "HELVE_HOME": str(folder / "home")}
+        env |= {"HELVE_ALLOW_LOCAL": "1", "SSL_CERT_FILE": bundle, "CURL_CA_BUNDLE": bundle}
+        with origins(folder) as at:
+            yield Bench(str(helve), folder, env), at
+
+
 def calls(bench: Bench, at: Origins) -> Iterator[Figure]:
     file = bench.folder / "30.json"
     for name, command, origin, header, target in [
@@ -162,24 +196,10 @@ def calls(bench: Bench, at: Origins) -> Iterator[Figure]:
 def governance(bench: Bench, at: Origins) -> Iterator[Figure]:
     """The same call with 100 rules, none of which stops it, and the log; and with neither."""
     call = install(bench, "governed", f"{at.http}/30.json")
-    conditions: list[Callable[[int], object]] = [
-        lambda n: {"site": f"site{n}", "command": "post"},
-        lambda n: {"resources": {"domains": [f"host{n}.example"]}},
-        lambda n: {"effect": "destructive", "resources": {"paths": [f"/srv/data{n}"]}},
-        lambda n: {"site": "bench", "arguments": {"query": {"pattern": f"^secret-{n}\\d+$"}}},
-    ]
-    rules = [{"id": f"r{n}", "decision": "deny", "match": conditions[n % 4](n)} for n in range(100)]
-    as_json = json.dumps({"schema_version": "2", "default": "allow", "rules": rules}, indent=2)
-    as_yaml = 'schema_version: "2"\ndefault: allow\nrules:\n' + "".join(
-        f"  - id: {rule['id']}\n    decision: deny\n    match: {json.dumps(rule['match'])}\n"
-        for rule in rules
-    )
-    for kind, text, target in [("json", as_json, 1.1), ("yaml", as_yaml, None)]:
-        file = bench.folder / f"rules.{kind}"
-        file.write_text(text)
+    for file, target in zip(write_rules(bench.folder), [1.1, None], strict=True):
         governed, bare = [f"HELVE_PERMISSION_RULES_PATH={file}", *call], ["HELVE_NO_LOG=1", *call]
         own, other = bench.medians(1000, governed, bare)
-        name = f"A call with 100 rules in {kind.upper()} and the log"
+        name = f"A call with 100 rules in {file.suffix[1:].upper()} and the log"
         yield Figure(name, f"{own:.2f} ms", f"neither {other:.2f} ms", own / other, target)
 
 
@@ -308,26 +328,17 @@ def main() -> int:
     with helve.open("rb") as file:
         os.sync()
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    with tempfile.TemporaryDirectory(prefix="helve-bench-") as name:
-        folder = Path(name)
-        write_catalog(folder / "home/adapters", "site", SITES, COMMANDS_PER_SITE)
-        bundle = str(write_certificates(folder))
-        env = {"PATH": os.environ["PATH"], "HOME": name, "HELVE_HOME": str(folder / "home")}
-        env |= {"HELVE_ALLOW_LOCAL": "1", "SSL_CERT_FILE": bundle, "CURL_CA_BUNDLE": bundle}
-        bench = Bench(str(helve), folder, env)
+    missed: list[Figure] = []
 
-        missed: list[Figure] = []
+    def table(figures: Iterator[Figure]) -> Iterator[str]:
+        yield report.HEAD
+        for figure in figures:
+            missed.extend([] if figure.is_met else [figure])
+            yield figure.row()
 
-        def table(figures: Iterator[Figure]) -> Iterator[str]:
-            yield report.HEAD
-            for figure in figures:
-                missed.extend([] if figure.is_met else [figure])
-                yield figure.row()
-
-        write_rows(folder, 30)
-        with origins(folder) as at:
-            for part in [options.only] if options.only else groups:
-                show(part, table(groups[part](bench, at)))
+    with prepared(helve) as (bench, at):
+        for part in [options.only] if options.only else groups:
+            show(part, table(groups[part](bench, at)))
     return 1 if missed else 0
 
 
