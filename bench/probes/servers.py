@@ -278,6 +278,15 @@ CASES = [
         "100",
         lambda granted: granted == 100,
     ),
+    Case(
+        "A subscription's URI",
+        lambda rig: mcp(rig).refusing(
+            "resources/subscribe", [{"uri": "u" * size} for size in (2048, 2049)]
+        ),
+        "-32602",
+        "2048",
+        lambda granted: granted == 1,
+    ),
     Case("ACP sessions", acp_sessions, "-32602", "1000", lambda granted: granted == 1000, cpu=2),
     Case(
         "A client's configuration",

@@ -5,6 +5,7 @@
 pub(crate) mod approval;
 mod call;
 pub(crate) mod changes;
+pub(crate) mod malformed;
 mod report;
 mod rounds;
 pub(crate) mod stdio;
@@ -15,13 +16,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use helve_core::{Code, Effect, Error};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
-    CompletionInfo, ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
-    Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
-    ListToolsResult, LoggingLevel, PaginatedRequestParams, PromptMessage,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference, Resource,
-    ResourceContents, ResourceTemplate, ResourceUpdatedNotificationParam, Role, ServerCapabilities,
-    ServerConfig, SetLevelRequestParams, SubscribeRequestParams, SubscriptionFilter,
-    ToolAnnotations, UnsubscribeRequestParams,
+    CompletionInfo, CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, LoggingLevel,
+    PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, Reference, Resource, ResourceContents, ResourceTemplate,
+    ResourceUpdatedNotificationParam, Role, ServerCapabilities, ServerConfig,
+    SetLevelRequestParams, SubscribeRequestParams, SubscriptionFilter, ToolAnnotations,
+    UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -37,6 +39,9 @@ const MARKDOWN: &str = "text/markdown";
 
 /// The documents that one client may subscribe to.
 const MAX_SUBSCRIPTIONS: usize = 100;
+
+/// The URI of one, which is kept for as long as the session is.
+const MAX_URI_BYTES: usize = 2048;
 
 /// The code of a call that was refused because the server is busy.
 const BUSY: ErrorCode = ErrorCode(-32000);
@@ -159,6 +164,17 @@ impl ServerHandler for Handler {
         call::answer(&self.server, request, &context, log_level).await.map_err(protocol_error)
     }
 
+    async fn on_custom_request(
+        &self,
+        CustomRequest { method, params, .. }: CustomRequest,
+        _: Context,
+    ) -> Result<CustomResult, ErrorData> {
+        Err(match malformed::fault(&method, params.as_ref()) {
+            Some(why) => ErrorData::invalid_params(why, None),
+            None => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None),
+        })
+    }
+
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if self.server.toolbox.lists_catalog() {
             self.tools_listener.get_or_init(|| self.listener(None, context.peer));
@@ -171,6 +187,10 @@ impl ServerHandler for Handler {
         request: SubscribeRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
+        if request.uri.len() > MAX_URI_BYTES {
+            let message = format!("a subscription's URI may have {MAX_URI_BYTES} bytes");
+            return Err(ErrorData::invalid_params(message, None));
+        }
         {
             let mut all = lock(&self.subscriptions);
             if all.len() >= MAX_SUBSCRIPTIONS && !all.contains_key(&request.uri) {

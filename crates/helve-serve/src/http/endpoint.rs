@@ -6,12 +6,13 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
-use rmcp::model::{ClientCapabilities, ServerJsonRpcMessage};
+use rmcp::model::{ClientCapabilities, InitializeRequest, JsonRpcRequest, ServerJsonRpcMessage};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
@@ -24,7 +25,7 @@ use super::sessions::{MAX_SESSIONS, Sessions};
 use super::{Shared, guard, refusal};
 use crate::Server;
 use crate::mcp::approval::{self, Relay};
-use crate::mcp::{Handler, Line};
+use crate::mcp::{Handler, Line, malformed};
 
 const PATH: &str = "/mcp";
 const SESSION: &str = "mcp-session-id";
@@ -131,7 +132,12 @@ pub(super) async fn handle(State(site): Shared, request: Request) -> Result<Resp
     let is_wanted = is_stateless || client.is_none();
     let message: Value =
         is_wanted.then(|| serde_json::from_slice(&body).ok()).flatten().unwrap_or_default();
-    let is_opening = message["method"] == "initialize";
+    if let Some(refusal) = malformed::opening(&message) {
+        return Err((StatusCode::BAD_REQUEST, Json(refusal)).into_response());
+    }
+    // No session is ended for a request that will not open one.
+    let is_opening = message["method"] == "initialize"
+        && JsonRpcRequest::<InitializeRequest>::deserialize(&message).is_ok();
 
     let (mut visit, mut room) = (None, None);
     match (&client, is_stateless) {

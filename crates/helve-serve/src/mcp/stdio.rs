@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::Handler;
+use super::{Handler, malformed};
 use crate::Server;
 use crate::lines::{self, INVALID_REQUEST, Lines, Outlet};
 
@@ -42,6 +42,10 @@ impl Transport<RoleServer> for Stdio {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             let value = self.incoming.recv().await?;
+            if let Some(refusal) = malformed::opening(&value) {
+                self.answer(refusal);
+                continue;
+            }
             match ClientJsonRpcMessage::deserialize(&value) {
                 Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) if !self.has_asked => {}
                 // With an id that no request may have, the SDK takes one for a notification.
@@ -60,11 +64,14 @@ impl Transport<RoleServer> for Stdio {
 }
 
 impl Stdio {
-    /// The answer is sent by a task of its own, since `receive` may be dropped at any time.
     fn refuse(&self, message: &Value) {
         let why = r#"this is no JSON-RPC message: it needs "jsonrpc": "2.0", a method, params that are an object, and for a request an id that is a string or a whole number"#;
-        let (outlet, refusal) =
-            (self.outlet.clone(), lines::failure(&message["id"], INVALID_REQUEST, why));
+        self.answer(lines::failure(&message["id"], INVALID_REQUEST, why));
+    }
+
+    /// It is sent by a task of its own, since `receive` may be dropped at any time.
+    fn answer(&self, refusal: Value) {
+        let outlet = self.outlet.clone();
         tokio::spawn(async move { outlet.send(refusal.to_string()).await });
     }
 }

@@ -111,6 +111,10 @@ fn clients_that_come_at_once_take_the_places_of_the_idlest_and_no_more() {
         assert_eq!(ping(&active), 200);
     }
     assert_eq!(ping(&idle), 404);
+    // An opening that is refused takes nobody's place.
+    for wrong in [opening.replace("protocolVersion", "version"), opening.replace("2.0", "1.0")] {
+        assert_eq!(post(&url, &["-d", &wrong]).0, 400);
+    }
     assert_eq!(health(&user, &server.url)["sessions"], 256);
 }
 
@@ -179,6 +183,7 @@ fn a_bad_body_gets_a_protocol_error_and_the_server_goes_on() {
             ("{nope", 400, -32700),
             ("[]", 400, -32600),
             (r#"{"id":1}"#, 400, -32600),
+            (r#"{"jsonrpc":"2.0","id":1,"method":"initialize"}"#, 400, -32602),
         ] {
             let (given, reply) = user.curl(&url, &[&POST[..], &["--data-binary", body]].concat());
             assert_eq!(given, status, "{body}: {reply}");

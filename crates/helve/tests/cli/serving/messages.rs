@@ -64,7 +64,32 @@ fn a_client_has_a_hundred_subscriptions_and_may_renew_them() {
         helve.send("resources/subscribe", document(100));
         assert_eq!(helve.next("error")["code"], -32602, "{flags}");
         helve.ask("resources/unsubscribe", document(7));
+        helve.send("resources/subscribe", json!({ "uri": "u".repeat(2049) }));
+        assert_eq!(helve.next("error")["message"], "a subscription's URI may have 2048 bytes");
         assert_eq!(helve.ask("resources/subscribe", document(100)), json!({}));
+    }
+}
+
+#[test]
+fn wrong_params_are_named_and_not_taken_for_an_unknown_method() {
+    let user = User::new();
+    let mut helve = Peer::start(&mut user.command("mcp serve"));
+    for (method, field) in [
+        ("initialize", "protocolVersion"),
+        ("completion/complete", "ref"),
+        ("logging/setLevel", "level"),
+        ("prompts/get", "name"),
+        ("resources/read", "uri"),
+        ("resources/subscribe", "uri"),
+        ("resources/unsubscribe", "uri"),
+        ("subscriptions/listen", "notifications"),
+    ] {
+        helve.send(method, json!({}));
+        let message = format!("invalid parameters for {method}: missing field `{field}`");
+        assert_eq!(helve.next("error"), json!({ "code": -32602, "message": message }));
+        if method == "initialize" {
+            helve.ask(method, hello("2025-06-18"));
+        }
     }
 }
 
