@@ -24,8 +24,12 @@ const MAX_NESTED_TEXT: usize = 6 << 10;
 /// The longest chain of references, or of `allOf`, `oneOf` and `anyOf`.
 const MAX_HOPS: usize = 32;
 
-/// The most schemas that one schema is put together from.
+/// The most that are taken from one list of a schema's parts. No further list is read once
+/// there are so many in all.
 const MAX_PARTS: usize = 256;
+
+/// The most schemas that one is put together from: its parts, and those that they refer to.
+const MAX_SCHEMAS: usize = 1024;
 
 /// The most properties that are read of those together.
 const MAX_PROPERTIES: usize = 1024;
@@ -124,33 +128,39 @@ impl<'a> Schemas<'a> {
         Err(format!("its references lead round in a circle, or number more than {MAX_HOPS}"))
     }
 
-    /// `schema` and all that it is put together from, each once.
-    fn parts(&self, schema: &'a Value) -> Result<Vec<Part<'a>>, Fault> {
+    /// `schema` and what it is put together from, each once, and whether that is all of it.
+    fn parts(&self, schema: &'a Value) -> Result<(Vec<Part<'a>>, bool), Fault> {
         let mut parts = vec![(schema, true)];
-        let mut next = 0;
-        while let Some(&(part, is_sure)) = parts.get(next).filter(|_| parts.len() < MAX_PARTS) {
+        let (mut next, mut listed, mut is_whole) = (0, 0, true);
+        while let Some(&(part, is_sure)) = parts.get(next) {
+            if parts.len() >= MAX_SCHEMAS {
+                return Ok((parts, false));
+            }
             next += 1;
             let referred = at(part, "$ref").as_str().map(|to| self.target(to)).transpose()?;
-            let sure =
-                referred.into_iter().chain(items(at(part, "allOf"))).map(|inner| (inner, is_sure));
+            let sure = items(at(part, "allOf")).iter().map(|inner| (inner, is_sure));
             let optional = items(at(part, "oneOf")).iter().chain(items(at(part, "anyOf")));
             // "This or null" is how OpenAPI 3.1 says `nullable`.
             let is_only =
                 is_sure && optional.clone().filter(|inner| !is_null(inner)).nth(1).is_none();
             let optional = optional.map(|inner| (inner, is_only && !is_null(inner)));
-            for (inner, is_sure) in sure.chain(optional).take(MAX_PARTS) {
+            let mut list = sure.chain(optional);
+            let room = if listed < MAX_PARTS { MAX_PARTS } else { 0 };
+            let taken = list.by_ref().take(room).inspect(|_| listed += 1);
+            for (inner, is_sure) in referred.map(|it| (it, is_sure)).into_iter().chain(taken) {
                 if !parts.iter().any(|(known, _)| std::ptr::eq(*known, inner)) {
                     parts.push((inner, is_sure));
                 }
             }
+            is_whole &= list.next().is_none();
         }
-        Ok(parts)
+        Ok((parts, is_whole))
     }
 
     /// The properties that a value of `schema` may have, but for those that only a service writes.
     pub(crate) fn fields(&self, schema: &'a Value) -> Result<Vec<Field<'a>>, Fault> {
-        let parts = self.parts(schema)?;
-        if parts.len() >= MAX_PARTS || properties(&parts).nth(MAX_PROPERTIES).is_some() {
+        let (parts, is_whole) = self.parts(schema)?;
+        if !is_whole || properties(&parts).nth(MAX_PROPERTIES).is_some() {
             self.is_cut.set(true);
         }
         Ok(self.fields_of(&parts))
@@ -216,6 +226,7 @@ impl<'a> Schemas<'a> {
         for schema in schemas {
             parts.extend(
                 self.parts(schema)?
+                    .0
                     .into_iter()
                     .map(|(part, is_sure)| (part, is_sure && schemas.len() == 1)),
             );

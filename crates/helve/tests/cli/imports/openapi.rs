@@ -307,8 +307,8 @@ fn a_schema_that_is_read_only_in_part_gets_a_warning() {
     let paths = json!({
         "/fields": post(fields(1024)),
         "/more-fields": post(fields(1025)),
-        "/parts": post(parts(254)),
-        "/more-parts": post(parts(300)),
+        "/parts": post(parts(256)),
+        "/more-parts": post(parts(257)),
     });
     let why = "may lack arguments: a schema is read only up to 256 parts and 1024 fields";
     assert_eq!(
@@ -317,6 +317,19 @@ fn a_schema_that_is_read_only_in_part_gets_a_warning() {
     );
     user.call(r#"api post-more-fields --body '{"f1024":1}'"#).data();
     assert_eq!(server.requests()[0].body, r#"{"f1024":1}"#);
+}
+
+#[test]
+fn a_part_that_is_a_reference_counts_once() {
+    let parts = Value::from_iter((0..256).map(|n| json!({ "$ref": format!("#/parts/{n}") })));
+    let request = body("application/json", json!({ "allOf": parts }));
+    let mut description = described(json!({ "/wide": { "post": { "requestBody": request } } }));
+    let part = |n| object(json!({ format!("f{n}"): { "type": "integer" } }));
+    description["parts"] = (0..256).map(part).collect();
+    assert_eq!(
+        Api::new(&description).sent("post-wide --f0 1 --f199 2").body,
+        r#"{"f0":1,"f199":2}"#
+    );
 }
 
 #[test]
