@@ -16,7 +16,6 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) const PARSE_ERROR: i32 = -32700;
 pub(crate) const INVALID_REQUEST: i32 = -32600;
-#[cfg(feature = "acp")]
 pub(crate) const INVALID_PARAMS: i32 = -32602;
 
 /// The lines that may wait in each direction.
